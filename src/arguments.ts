@@ -1,0 +1,47 @@
+import { inspect } from 'node:util';
+import * as v from 'valibot';
+import { SentishiftError } from './errors.js';
+
+/** A value as an error message shows it: short, and on one line. */
+export function show(value: unknown): string {
+  return inspect(value, { depth: 0, maxArrayLength: 3, maxStringLength: 40, breakLength: Infinity });
+}
+
+export function invalidArgument(name: string, expected: string, received: unknown): SentishiftError {
+  return new SentishiftError('INVALID_ARGUMENT', `${name}: expected ${expected}, received ${show(received)}`);
+}
+
+/** Checks `value` and fills in defaults. A schema's message, where it has one, says what was expected. */
+export function parse<S extends v.GenericSchema>(schema: S, value: unknown, name: string): v.InferOutput<S> {
+  const result = v.safeParse(schema, value, { abortEarly: true, message: (issue) => `${issue.expected}` });
+  if (result.success) return result.output;
+  const [issue] = result.issues;
+  const path = (issue.path ?? []).map(({ key }) => (typeof key === 'number' ? `[${key}]` : `.${key}`));
+  const missing = issue.path?.at(-1)?.origin === 'key' && issue.input === undefined;
+  throw invalidArgument(name + path.join(''), missing ? 'a value' : issue.message, issue.input);
+}
+
+/** An options object in which a misspelt name is an error. */
+export function optionsOf<E extends v.ObjectEntries>(entries: E) {
+  return v.strictObject(entries, `an object with options among ${Object.keys(entries).join(', ')}`);
+}
+
+export function oneOf<const T extends readonly string[]>(choices: T) {
+  return v.picklist(choices, `one of ${choices.join(', ')}`);
+}
+
+export function integer(min: number, max: number) {
+  const fits = (value: unknown): boolean => Number.isInteger(value) && min <= Number(value) && Number(value) <= max;
+  return v.custom<number>(fits, `a whole number from ${min} to ${max}`);
+}
+
+export function real(min: number, max: number) {
+  const fits = (value: unknown): boolean => typeof value === 'number' && min <= value && value <= max;
+  return v.custom<number>(fits, `a number from ${min} to ${max}`);
+}
+
+export function callback<F>() {
+  return v.optional(v.custom<F>((value) => typeof value === 'function', 'a function'));
+}
+
+export const signalOption = v.optional(v.instance(AbortSignal, 'an AbortSignal'));
