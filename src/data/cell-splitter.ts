@@ -1,0 +1,43 @@
+import Papa from 'papaparse';
+import { withoutEnding } from './read-lines.js';
+
+export interface Split {
+  cells: string[];
+  /** `open`: a quoted cell runs on past the end. `stray`: there is a quote that no CSV writer would put there. */
+  quotes: 'sound' | 'open' | 'stray';
+}
+
+/**
+ * Splits one row into cells. Papa Parse reads rows several times faster than csv-parse, but on a whole
+ * file it runs on into later rows after a stray quote, and knows neither line numbers nor mixed endings.
+ */
+export class CellSplitter {
+  private readonly parser: Papa.Parser;
+
+  constructor(readonly delimiter: string) {
+    this.parser = new Papa.Parser({ delimiter, newline: '\n' });
+  }
+
+  split(row: string): Split {
+    if (!row.includes('"')) return { cells: this.splitAtEveryDelimiter(row), quotes: 'sound' };
+    const { data, errors }: Papa.ParseResult<string[]> = this.parser.parse(
+      `${withoutEnding(row)}\n`,
+      0,
+      false,
+    );
+    if (errors.length === 0) return { cells: data[0], quotes: 'sound' };
+    return { cells: data[0], quotes: errors[0].code === 'MissingQuotes' ? 'open' : 'stray' };
+  }
+
+  splitAtEveryDelimiter(line: string): string[] {
+    return withoutEnding(line).split(this.delimiter);
+  }
+
+  /** For a line with stray quotes: they stay in the text, and only soundly quoted cells lose theirs. */
+  splitKeepingStrays(line: string): string[] {
+    return this.splitAtEveryDelimiter(line).map((cell) => {
+      const { cells, quotes } = this.split(cell);
+      return quotes === 'sound' ? cells[0] : cell;
+    });
+  }
+}

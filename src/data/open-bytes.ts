@@ -1,0 +1,63 @@
+import { open } from 'node:fs/promises';
+import { addAbortSignal, type Readable } from 'node:stream';
+import { throwIfAborted } from '../errors.js';
+import { fileError, invalidData } from './file-errors.js';
+import { gunzipIfNeeded } from './gzip.js';
+
+/** A few hundred reviews: few awaits a row, and about a millisecond of parsing between turns of the event loop. */
+const CHUNK_BYTES = 2 ** 18;
+
+export interface ByteSource {
+  /** The content, gunzipped if need be. The file closes when the iteration ends. */
+  readonly chunks: AsyncIterable<Buffer>;
+  /** Bytes on disk, or undefined for a pipe. */
+  readonly size: number | undefined;
+  /** On the same scale as `size`: before gunzipping. */
+  bytesRead(): number;
+  close(): void;
+}
+
+async function openStream(path: string): Promise<{ stream: Readable; size?: number }> {
+  if (path === '-') return { stream: process.stdin };
+  const file = await open(path);
+  const stats = await file.stat();
+  const stream = file.createReadStream({ highWaterMark: CHUNK_BYTES });
+  return { stream, size: stats.isFile() ? stats.size : undefined };
+}
+
+/** Opens a file, or standard input for `-`. */
+export async function openBytes(path: string, signal?: AbortSignal): Promise<ByteSource> {
+  throwIfAborted(signal);
+  const { stream, size } = await openStream(path).catch((error) => {
+    throw fileError(error, 'read', path);
+  });
+  // An abort before the first read is reported by that read, not as an unhandled event.
+  stream.on('error', () => {});
+  if (signal) addAbortSignal(signal, stream);
+  let bytesRead = 0;
+
+  async function* counted(): AsyncGenerator<Buffer> {
+    for await (const chunk of stream) {
+      bytesRead += chunk.length;
+      yield chunk;
+    }
+  }
+
+  async function* chunks(): AsyncGenerator<Buffer> {
+    try {
+      for await (const chunk of gunzipIfNeeded(counted(), CHUNK_BYTES)) {
+        throwIfAborted(signal);
+        yield chunk;
+      }
+    } catch (error) {
+      throwIfAborted(signal);
+      const { code, message } = error as NodeJS.ErrnoException;
+      if (!code?.startsWith('Z_')) throw fileError(error, 'read', path);
+      throw invalidData(path, undefined, `the gzip data is cut short or damaged (${message})`);
+    } finally {
+      stream.destroy();
+    }
+  }
+
+  return { chunks: chunks(), size, bytesRead: () => bytesRead, close: () => stream.destroy() };
+}

@@ -1,0 +1,96 @@
+import { stat } from 'node:fs/promises';
+import { SentishiftError } from '../errors.js';
+import { plainName } from './columns.js';
+import { fileName } from './file-errors.js';
+import { outputFormat } from './format.js';
+import { gzipIfNamed } from './gzip.js';
+import { openTable, type Table } from './open-table.js';
+import {
+  type AddedValue,
+  delimitedEncoder,
+  freeName,
+  jsonLinesEncoder,
+  type RecordBatch,
+} from './record-encoders.js';
+import { checkWritable, replaceFile } from './replace-file.js';
+import { writeStdout } from './write-stdout.js';
+
+export type { AddedValue, RecordBatch };
+
+export interface TableWriterOptions {
+  /** Standard output if absent or `-`. */
+  output?: string;
+  /** The names wanted for the added columns; at least one. */
+  added: readonly string[];
+  /** On by default. */
+  escapeFormulas?: boolean;
+}
+
+export interface TableWriter {
+  /** The names that the added columns got: `sentiment_2` where the input has a `sentiment`. */
+  readonly added: readonly string[];
+  /** Writes the whole output, taking batches no faster than they can be written, and closes the table. */
+  write(batches: AsyncIterable<RecordBatch> | Iterable<RecordBatch>): Promise<void>;
+}
+
+async function checkOutput(output: string, input: string): Promise<void> {
+  const [to, from] = await Promise.all(
+    [output, input === '-' ? '/dev/stdin' : input].map((path) =>
+      stat(path, { bigint: true }).catch(() => undefined),
+    ),
+  );
+  if (to?.isFile() && to.dev === from?.dev && to.ino === from.ino) {
+    throw new SentishiftError(
+      'INVALID_ARGUMENT',
+      `${fileName(output)} is the input file; choose another output`,
+    );
+  }
+  await checkWritable(output);
+}
+
+/** A header must list keys that only later rows of JSON Lines have, so a file is read through once for them. */
+async function everyColumn(table: Table): Promise<readonly string[]> {
+  if (table.format !== 'jsonl' || table.size === undefined) return table.columns;
+  const scan = await openTable(table.path, table.options);
+  for await (const _ of scan);
+  return scan.columns;
+}
+
+async function prepare(table: Table, options: TableWriterOptions): Promise<TableWriter> {
+  const { output = '-', escapeFormulas = true } = options;
+  const format = outputFormat(output, table.format);
+  if (output !== '-') await checkOutput(output, table.path);
+  const columns = format === 'jsonl' ? table.columns : await everyColumn(table);
+  const taken = new Set(columns.map(plainName));
+  const added = options.added.map((name) => freeName(name, (free) => taken.has(plainName(free))));
+  const layout = { path: table.path, columns, added };
+  const encoder =
+    format === 'jsonl'
+      ? jsonLinesEncoder(layout)
+      : await delimitedEncoder(layout, format === 'tsv' ? '\t' : ',', escapeFormulas);
+
+  return {
+    added,
+    async write(batches) {
+      async function* chunks(): AsyncGenerator<string> {
+        if (columns.length > 0) yield encoder.header;
+        for await (const batch of batches) yield encoder.encode(batch);
+      }
+      try {
+        await (output === '-' ? writeStdout(chunks()) : replaceFile(output, gzipIfNamed(output, chunks())));
+      } finally {
+        table.close();
+      }
+    },
+  };
+}
+
+/** Prepares to write the records of `table` out again with added columns. Closes the table if that fails. */
+export async function tableWriter(table: Table, options: TableWriterOptions): Promise<TableWriter> {
+  try {
+    return await prepare(table, options);
+  } catch (error) {
+    table.close();
+    throw error;
+  }
+}
