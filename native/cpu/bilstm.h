@@ -1,0 +1,221 @@
+// A task runs one direction of a few sequences of like length from end to end, so the weights stay in its L2
+// and no step needs a barrier. A panel holds one vector of units for each of the four gates, so a tile of
+// sums is all that its cells need.
+#pragma once
+
+#include "cpu/product/multiply.h"
+#include "cpu/product/weight_gradient.h"
+#include "ops/bilstm.h"
+
+namespace sentishift::cpu {
+namespace {
+
+constexpr int64_t kGroupSize = 6;
+
+// Up to kGroupSize sequences, longest first, so that those still running at any step come first.
+struct LstmGroup {
+  int64_t direction, size;
+  int64_t first[kGroupSize], length[kGroupSize];
+
+  int64_t running_at(int64_t step) const {
+    int64_t count = size;
+    while (count > 0 && length[count - 1] <= step) --count;
+    return count;
+  }
+  int64_t token(int64_t member, int64_t step) const { return first[member] + (direction ? -step : step); }
+};
+
+template <Precision P, class Body>
+void parallel_groups(Context& context, const BiLstmOperands& op, const Body& body) {
+  const int64_t sequences = op.offsets.sequences();
+  const Block order(context.memory(), sequences * sizeof(int32_t));
+  context.order_by_length(op.offsets, order.as<int32_t>());
+  const int64_t cycles = product_cycles<P>(op.x.rows, op.input.rows, op.x.cols + op.hidden());
+  context.parallel(2 * divide_up(sequences, kGroupSize), cycles, [&](int64_t task) {
+    const int64_t skipped = task / 2 * kGroupSize;
+    LstmGroup group{task % 2, min(kGroupSize, sequences - skipped), {}, {}};
+    for (int64_t m = 0; m < group.size; ++m) {
+      const int64_t sequence = order.as<int32_t>()[skipped + m];
+      group.first[m] = group.direction ? op.offsets.end(sequence) - 1 : op.offsets.start(sequence);
+      group.length[m] = op.offsets.length(sequence);
+    }
+    body(group);
+  });
+}
+
+template <Precision P>
+Panels<P> pack_gates(Context& context, const Matrix& weight) {
+  const int64_t hidden = weight.rows / 8, panels = divide_up(hidden, kLanes);
+  return pack_transposed<P>(context, weight, Form::kGateColumns, 2 * panels, [&](int64_t column) {
+    const int64_t panel = column / kPanelWidth, gate = column % kPanelWidth / kLanes;
+    const int64_t unit = panel % panels * kLanes + column % kLanes;
+    return unit < hidden ? (panel / panels * 4 + gate) * hidden + unit : -1;
+  });
+}
+
+template <Precision P>
+void forward_group(Context& context, const BiLstm& op, const Panels<P> input, const Panels<P> recurrent,
+                   const LstmGroup& group) {
+  const int64_t hidden = op.hidden(), padded = round_up(hidden, kLanes), direction = group.direction;
+  const int64_t x_room = room_for<P>(op.x.cols), h_room = room_for<P>(hidden);
+  const Block cell_memory(context.memory(), kGroupSize * padded * sizeof(float));
+  const Block x_memory(context.memory(), kGroupSize * x_room * sizeof(Cell));
+  // Two copies of h: later panels still read the old one.
+  const Block h_memory(context.memory(), 2 * kGroupSize * h_room * sizeof(Cell));
+  float* const cells = cell_memory.as<float>();
+  const float* const bias = op.bias.data + direction * 4 * hidden;
+  Cell* h[2][kGroupSize];
+  for (int64_t m = 0; m < kGroupSize; ++m) {
+    for (int64_t copy = 0; copy < 2; ++copy)
+      h[copy][m] = h_memory.as<Cell>() + (copy * kGroupSize + m) * h_room;
+    for (int64_t unit = 0; unit < hidden; unit += kLanes) put_unit<P>(h[0][m], unit, Vec{});
+  }
+  zero(cells, kGroupSize * padded);
+
+  for (int64_t step = 0; step < group.length[0]; ++step) {
+    const int64_t running = group.running_at(step);
+    const Cell* x[kGroupSize];
+    RowScale x_scales[kGroupSize] = {};
+    float *y[kGroupSize], *saved[kGroupSize];
+    for (int64_t m = 0; m < running; ++m) {
+      const int64_t token = group.token(m, step);
+      x[m] = encode_row<P>(op.x.row(token), op.x.cols, x_memory.as<Cell>() + m * x_room, x_scales[m]);
+      y[m] = op.y.row(token) + direction * hidden;
+      saved[m] = op.saved ? op.saved.row(token) : nullptr;
+      if (step + 1 < group.length[m]) prefetch(op.x.row(group.token(m, step + 1)), op.x.cols);
+    }
+    for (int64_t unit = 0; unit < hidden; unit += kLanes) {
+      const int64_t panel = (direction * padded + unit) / kLanes, left = hidden - unit;
+      TileRow<P> from_x[kGroupSize], from_h[kGroupSize];
+      multiply_rows<P>(running, x, 1, input[panel], input.depth, from_x);
+      multiply_rows<P>(running, h[step % 2], 1, recurrent[panel], recurrent.depth, from_h);
+
+      // Gate by gate and then the cells, so that neighbouring iterations are short and independent.
+      Vec gates[4][kGroupSize];
+#pragma GCC unroll 4
+      for (int64_t gate = 0; gate < 4; ++gate) {
+        const ColumnScale<P> x_column = input.scale(panel, gate), h_column = recurrent.scale(panel, gate);
+        const Vec base = load(bias + gate * hidden + unit, left);
+        for (int64_t m = 0; m < running; ++m) {
+          const Vec sum =
+              x_column.add(h_column.add(base, from_h[m][gate], kUnitScale), from_x[m][gate], x_scales[m]);
+          gates[gate][m] = gate == 2 ? tanh<P>(sum) : sigmoid<P>(sum);
+        }
+      }
+      for (int64_t m = 0; m < running; ++m) {
+        const LstmGates<Vec> gate{gates[0][m], gates[1][m], gates[2][m], gates[3][m]};
+        const Vec cell = gate.next_cell(load(cells + m * padded + unit));
+        const Vec state = gate.output * tanh<P>(cell);
+        store(cells + m * padded + unit, cell);
+        put_unit<P>(h[(step + 1) % 2][m], unit, state);
+        store(y[m] + unit, state, left);
+        if (P == Precision::kInt8 || !saved[m]) continue;
+        for (int64_t g = 0; g < 4; ++g)
+          store(saved[m] + (direction * 4 + g) * hidden + unit, gates[g][m], left);
+        store(saved[m] + (8 + direction) * hidden + unit, cell, left);
+      }
+    }
+  }
+}
+
+inline void run(Context& context, const BiLstm& op) {
+  with_precision(op.precision, [&](auto tag) {
+    constexpr Precision P = tag.kValue;
+    const Panels<P> input = pack_gates<P>(context, op.input),
+                    recurrent = pack_gates<P>(context, op.recurrent);
+    parallel_groups<P>(
+        context, op, [&](const LstmGroup& group) { forward_group<P>(context, op, input, recurrent, group); });
+  });
+}
+
+// Replaces the group's saved gates by their gradients, from its last step to its first.
+template <Precision P>
+void backward_group(Context& context, const BiLstmBackward& op, const Panels<P> recurrent,
+                    const LstmGroup& group) {
+  const int64_t hidden = op.hidden(), padded = round_up(hidden, kPanelWidth), direction = group.direction;
+  const int64_t gates_at = direction * 4 * hidden, cell_at = (8 + direction) * hidden,
+                room = room_for<P>(4 * hidden);
+  const Block encoded(context.memory(), kGroupSize * room * sizeof(Cell));
+  const Block carried(context.memory(), 2 * kGroupSize * padded * sizeof(float));
+  float *const dhidden = carried.as<float>(), *const dcells = dhidden + kGroupSize * padded;
+  zero(dhidden, 2 * kGroupSize * padded);
+
+  for (int64_t step = group.length[0] - 1; step >= 0; --step) {
+    const int64_t running = group.running_at(step);
+    const Cell* dgates[kGroupSize];
+    for (int64_t m = 0; m < running; ++m) {
+      const int64_t token = group.token(m, step);
+      float* const gates = op.saved.row(token) + gates_at;
+      const float* const cell = op.saved.row(token) + cell_at;
+      const float* const previous = step > 0 ? op.saved.row(group.token(m, step - 1)) + cell_at : nullptr;
+      const float* const dy = op.dy.row(token) + direction * hidden;
+      for (int64_t unit = 0; unit < hidden; unit += kLanes) {
+        const int64_t left = hidden - unit, at = m * padded + unit;
+        const auto gate = [&](int64_t g) { return gates + g * hidden + unit; };
+        const LstmGates<Vec> values{load(gate(0), left), load(gate(1), left), load(gate(2), left),
+                                    load(gate(3), left)};
+        Vec dcell = load(dcells + at);
+        const LstmGates<Vec> gradients =
+            values.backward(load(dy + unit, left) + load(dhidden + at), dcell,
+                            tanh<P>(load(cell + unit, left)), previous ? load(previous + unit, left) : Vec{});
+        store(dcells + at, dcell);
+        store(gate(0), gradients.input, left);
+        store(gate(1), gradients.forget, left);
+        store(gate(2), gradients.candidate, left);
+        store(gate(3), gradients.output, left);
+      }
+      RowScale unused;
+      dgates[m] = encode_row<P>(gates, 4 * hidden, encoded.as<Cell>() + m * room, unused);
+    }
+    if (step == 0) break;
+    for (int64_t m = 0; m < running; ++m) {
+      const int64_t token = group.token(m, step - 1);
+      prefetch(op.saved.row(token) + gates_at, 4 * hidden);
+      prefetch(op.dy.row(token) + direction * hidden, hidden);
+      if (step > 1) prefetch(op.saved.row(group.token(m, step - 2)) + cell_at, hidden);
+    }
+    for (int64_t unit = 0; unit < hidden; unit += kPanelWidth) {
+      TileRow<P> sums[kGroupSize];
+      multiply_rows<P>(running, dgates, 1, recurrent[unit / kPanelWidth], recurrent.depth, sums);
+      for (int64_t m = 0; m < running; ++m)
+        __builtin_memcpy(dhidden + m * padded + unit, sums[m], sizeof sums[m]);
+    }
+  }
+}
+
+template <Precision P>
+void backward(Context& context, const BiLstmBackward& op) {
+  const int64_t hidden = op.hidden(), tokens = op.x.rows;
+  const Panels<P> recurrent[2] = {
+      pack_plain<P>(context, op.recurrent, Form::kGateRows, 0, 4 * hidden),
+      pack_plain<P>(context, op.recurrent, Form::kBackwardGateRows, 4 * hidden, 8 * hidden)};
+  parallel_groups<P>(context, op, [&](const LstmGroup& group) {
+    backward_group<P>(context, op, recurrent[group.direction], group);
+  });
+
+  const Rows dgates = rows_of(op.saved).columns(0, 8 * hidden);
+  if (op.dx)
+    multiply<P>(context, dgates, pack_plain<P>(context, op.input, Form::kRows, 0, 8 * hidden), nullptr,
+                op.dx);
+
+  const Block previous_memory(context.memory(), tokens * sizeof(int32_t));
+  int32_t* const previous = previous_memory.as<int32_t>();
+  for (int64_t direction = 0; direction < 2; ++direction) {
+    for (int64_t t = 0; t < tokens; ++t) previous[t] = static_cast<int32_t>(direction ? t + 1 : t - 1);
+    for (int64_t s = 0; s < op.offsets.sequences(); ++s) {
+      if (op.offsets.length(s) > 0) previous[direction ? op.offsets.end(s) - 1 : op.offsets.start(s)] = -1;
+    }
+    const int64_t first = direction * 4 * hidden;
+    const GradientTerm terms[2] = {
+        {rows_of(op.x), op.dinput.row(first)},
+        {{op.y.data + direction * hidden, 2 * hidden, hidden, previous}, op.drecurrent.row(first)}};
+    weight_gradients<P>(context, dgates.columns(first, 4 * hidden), tokens, terms, 2, op.dbias.data + first);
+  }
+}
+
+inline void run(Context& context, const BiLstmBackward& op) {
+  with_float_precision(op.precision, [&](auto tag) { backward<tag.kValue>(context, op); });
+}
+
+}  // namespace
+}  // namespace sentishift::cpu

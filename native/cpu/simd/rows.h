@@ -1,0 +1,62 @@
+// Loops over one row of floats.
+#pragma once
+
+#include "cpu/runtime/context.h"
+#include "cpu/simd/maths.h"
+
+namespace sentishift::cpu {
+namespace {
+
+inline void zero(float* to, int64_t count) { __builtin_memset(to, 0, count * sizeof(float)); }
+
+// to += scale × from
+SENTISHIFT_INLINE void add_scaled(float* to, const float* from, float scale, int64_t count) {
+  for (int64_t i = 0; i < count; i += kLanes) {
+    store(to + i, fma(splat(scale), load(from + i, count - i), load(to + i, count - i)), count - i);
+  }
+}
+
+// to = scale × from
+SENTISHIFT_INLINE void copy_scaled(float* to, const float* from, float scale, int64_t count) {
+  for (int64_t i = 0; i < count; i += kLanes) store(to + i, scale * load(from + i, count - i), count - i);
+}
+
+SENTISHIFT_INLINE float dot(const float* a, const float* b, int64_t count) {
+  Vec sum{};
+  for (int64_t i = 0; i < count; i += kLanes) sum = fma(load(a + i, count - i), load(b + i, count - i), sum);
+  return sum_lanes(sum);
+}
+
+SENTISHIFT_INLINE void prefetch(const float* from, int64_t count) {
+  for (int64_t i = 0; i < count; i += 16) __builtin_prefetch(from + i);
+}
+
+// `to` may be `from`. Returns log Σ exp(from).
+inline float softmax(float* to, const float* from, int64_t count) {
+  Vec largest = splat(from[0]);
+  for (int64_t i = 0; i < count; i += kLanes) {
+    largest = lanes_below(count - i) ? max(largest, load(from + i, count - i)) : largest;
+  }
+  const float shift = max_lane(largest);
+  Vec sum{};
+  for (int64_t i = 0; i < count; i += kLanes) {
+    const Vec e = lanes_below(count - i) ? exp(load(from + i, count - i) - shift) : Vec{};
+    store(to + i, e, count - i);
+    sum += e;
+  }
+  const float total = sum_lanes(sum);
+  copy_scaled(to, to, 1 / total, count);
+  return shift + __builtin_logf(total);
+}
+
+// Calls `body(start, end)` over [0, count) in ranges of about 16,000 floats, where an item has `width` of
+// them.
+template <class Body>
+void parallel_ranges(Context& context, int64_t count, int64_t width, const Body& body) {
+  const int64_t step = divide_up(16384, width);
+  context.parallel(divide_up(count, step), count * width,
+                   [&](int64_t task) { body(task * step, min(count, (task + 1) * step)); });
+}
+
+}  // namespace
+}  // namespace sentishift::cpu

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "cpu/simd/rows.h"
+#include "ops/softmax.h"
+
+namespace sentishift::cpu {
+namespace {
+
+inline void run(Context& context, const Softmax& op) {
+  parallel_ranges(context, op.y.rows, op.y.cols, [&](int64_t start, int64_t end) {
+    for (int64_t r = start; r < end; ++r) softmax(op.y.row(r), op.logits.row(r), op.y.cols);
+  });
+}
+
+inline void run(Context& context, const CrossEntropy& op) {
+  const int64_t rows = op.logits.rows, classes = op.logits.cols;
+  const Block losses(context.memory(), rows * sizeof(float));
+  parallel_ranges(context, rows, classes, [&](int64_t start, int64_t end) {
+    const Block probabilities(context.memory(), classes * sizeof(float));
+    for (int64_t r = start; r < end; ++r) {
+      const float* const logits = op.logits.row(r);
+      losses.as<float>()[r] = softmax(probabilities.as<float>(), logits, classes) - logits[op.labels[r]];
+    }
+  });
+  double total = 0;
+  for (int64_t r = 0; r < rows; ++r) total += losses.as<float>()[r];
+  op.loss.data[0] = static_cast<float>(total / static_cast<double>(max<int64_t>(rows, 1)));
+}
+
+inline void run(Context& context, const CrossEntropyBackward& op) {
+  const int64_t rows = op.logits.rows, classes = op.logits.cols;
+  parallel_ranges(context, rows, classes, [&](int64_t start, int64_t end) {
+    for (int64_t r = start; r < end; ++r) {
+      float* const dlogits = op.dlogits.row(r);
+      softmax(dlogits, op.logits.row(r), classes);
+      dlogits[op.labels[r]] -= 1;
+      copy_scaled(dlogits, dlogits, op.dloss.data[0] / static_cast<float>(rows), classes);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace sentishift::cpu

@@ -1,0 +1,62 @@
+// Pools each sequence: weights = softmax over its tokens of tanh(keys[t]) · context, y = Σ weights[t]
+// values[t]. An empty sequence gives zeros.
+#pragma once
+
+#include "ops/contract.h"
+
+namespace sentishift {
+
+struct AttentionOperands {
+  In values;   // [tokens, width]
+  In keys;     // [tokens, size]
+  In context;  // [1, size]
+  Offsets offsets;
+  Precision precision;  // Anything but fp32 allows a quicker tanh.
+
+  template <class Visit>
+  void fields(Visit&& visit) {
+    visit("values", values), visit("keys", keys), visit("context", context), visit("offsets", offsets);
+    visit("precision", precision);
+  }
+  void check_with(const Matrix& y, const Matrix& weights) const {
+    require_offsets(offsets, values.rows);
+    require_shape("keys", keys, values.rows, context.cols);
+    require_shape("context", context, 1, keys.cols);
+    require_shape("y", y, offsets.sequences(), values.cols);
+    require_shape("weights", weights, values.rows, 1);
+  }
+};
+
+struct Attention : AttentionOperands {
+  static constexpr const char* kName = "attention";
+  Out y, weights;
+
+  template <class Visit>
+  void fields(Visit&& visit) {
+    AttentionOperands::fields(visit);
+    visit("y", y), visit("weights", weights);
+  }
+  void check() const { check_with(y, weights); }
+};
+
+struct AttentionBackward : AttentionOperands {
+  static constexpr const char* kName = "attentionBackward";
+  In y, weights, dy;
+  Out dvalues, dkeys, dcontext;
+
+  template <class Visit>
+  void fields(Visit&& visit) {
+    AttentionOperands::fields(visit);
+    visit("y", y), visit("weights", weights), visit("dy", dy);
+    visit("dvalues", dvalues), visit("dkeys", dkeys), visit("dcontext", dcontext);
+  }
+  void check() const {
+    check_with(y, weights);
+    require_shape("dy", dy, y.rows, y.cols);
+    require_shape("dvalues", dvalues, values.rows, values.cols);
+    require_shape("dkeys", dkeys, keys.rows, keys.cols);
+    require_shape("dcontext", dcontext, 1, context.cols);
+  }
+};
+
+}  // namespace sentishift

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "ops/contract.h"
+
+namespace sentishift {
+
+// y ~ U(low, high)
+struct Uniform {
+  static constexpr const char* kName = "uniform";
+  float low, high;
+  uint32_t seed;
+  Out y;
+
+  template <class Visit>
+  void fields(Visit&& visit) {
+    visit("low", low), visit("high", high), visit("seed", seed), visit("y", y);
+  }
+  void check() const { require(low <= high, "high", "at least low", high); }
+};
+
+// y = alpha a + beta b. `y` may be `a` or `b`.
+struct Combine {
+  static constexpr const char* kName = "combine";
+  In a;
+  Optional<In> b;
+  float alpha, beta;
+  Out y;
+
+  template <class Visit>
+  void fields(Visit&& visit) {
+    visit("a", a), visit("b", b), visit("alpha", alpha), visit("beta", beta), visit("y", y);
+  }
+  void check() const {
+    require_shape("b", b, a.rows, a.cols);
+    require_shape("y", y, a.rows, a.cols);
+  }
+};
+
+// Zeroes the share `rate` of x and scales up the rest. With the same seed it is its own backward pass.
+struct Dropout {
+  static constexpr const char* kName = "dropout";
+  In x;
+  float rate;
+  uint32_t seed;
+  Out y;
+
+  template <class Visit>
+  void fields(Visit&& visit) {
+    visit("x", x), visit("rate", rate), visit("seed", seed), visit("y", y);
+  }
+  void check() const {
+    require(0 <= rate && rate < 1, "rate", "at least 0 and below 1", rate);
+    require_shape("y", y, x.rows, x.cols);
+  }
+};
+
+}  // namespace sentishift

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "ops/contract.h"
+
+namespace sentishift {
+
+// y = x weightᵀ + bias
+struct Linear {
+  static constexpr const char* kName = "linear";
+  In x;               // [rows, inputs]
+  In weight;          // [outputs, inputs]
+  Optional<In> bias;  // [1, outputs]
+  Precision precision;
+  Out y;  // [rows, outputs]
+
+  template <class Visit>
+  void fields(Visit&& visit) {
+    visit("x", x), visit("weight", weight), visit("bias", bias), visit("precision", precision), visit("y", y);
+  }
+  void check() const {
+    require_shape("x", x, x.rows, weight.cols);
+    require_shape("bias", bias, 1, weight.rows);
+    require_shape("y", y, x.rows, weight.rows);
+  }
+};
+
+struct LinearBackward {
+  static constexpr const char* kName = "linearBackward";
+  In x, weight, dy;
+  Precision precision;
+  Optional<Out> dx, dweight, dbias;
+
+  template <class Visit>
+  void fields(Visit&& visit) {
+    visit("x", x), visit("weight", weight), visit("dy", dy), visit("precision", precision);
+    visit("dx", dx), visit("dweight", dweight), visit("dbias", dbias);
+  }
+  void check() const {
+    require_trainable(precision);
+    require_shape("dy", dy, x.rows, weight.rows);
+    require_shape("x", x, x.rows, weight.cols);
+    require_shape("dx", dx, x.rows, x.cols);
+    require_shape("dweight", dweight, weight.rows, weight.cols);
+    require_shape("dbias", dbias, 1, weight.rows);
+  }
+};
+
+}  // namespace sentishift

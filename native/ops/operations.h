@@ -1,0 +1,22 @@
+// Every operation. Listing one here gives it to JavaScript, and obliges each back end to run it.
+#pragma once
+
+#include "ops/attention.h"
+#include "ops/bilstm.h"
+#include "ops/convolution.h"
+#include "ops/elementwise.h"
+#include "ops/embedding.h"
+#include "ops/linear.h"
+#include "ops/optimiser.h"
+#include "ops/skip_gram.h"
+#include "ops/softmax.h"
+
+namespace sentishift {
+
+template <template <class...> class Template>
+using WithOperations =
+    Template<Uniform, Combine, Dropout, Linear, LinearBackward, Embedding, EmbeddingBackward, Convolution,
+             ConvolutionBackward, FoldedConvolution, BiLstm, BiLstmBackward, Attention, AttentionBackward,
+             Softmax, CrossEntropy, CrossEntropyBackward, SquaredNorm, Sgd, Adam, SkipGram>;
+
+}  // namespace sentishift

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "ops/contract.h"
+
+namespace sentishift {
+
+// One pass of skip-gram with negative sampling (Mikolov et al., 2013) over a ragged batch, by plain SGD.
+// Each token, unless subsampling drops it, is trained against the tokens within a reach drawn from 1 to
+// `window`, and for each of those against `negatives` words drawn by count to the power 3/4.
+struct SkipGram {
+  static constexpr const char* kName = "skipGram";
+  Indices ids;
+  Offsets offsets;
+  In counts;            // [words, 1], over the whole corpus. A word with count 0 is passed over.
+  InOut input, output;  // [words, width]
+  uint32_t window, negatives, seed;
+  float rate;
+  float subsample;  // A word whose share of the corpus is above this is thinned out. 0 keeps all.
+
+  template <class Visit>
+  void fields(Visit&& visit) {
+    visit("ids", ids), visit("offsets", offsets), visit("counts", counts);
+    visit("input", input), visit("output", output), visit("window", window), visit("negatives", negatives);
+    visit("seed", seed), visit("rate", rate), visit("subsample", subsample);
+  }
+  void check() const {
+    require(input.rows >= 1, "input", "at least one row", 0);
+    require_below("ids", ids, input.rows);
+    require_offsets(offsets, ids.count);
+    require_shape("counts", counts, input.rows, 1);
+    require_shape("output", output, input.rows, input.cols);
+    require(1 <= window && window <= 100, "window", "1 to 100", window);
+    require(negatives <= 100, "negatives", "at most 100", negatives);
+  }
+};
+
+}  // namespace sentishift
