@@ -1,0 +1,14 @@
+// The entry point of `sentishift/nn`.
+export { SentishiftError } from './errors.js';
+export * from './nn/layers.js';
+export * from './nn/operations.js';
+export * from './nn/optimisers.js';
+export * from './nn/pass.js';
+export { Random } from './nn/random.js';
+export type { Indices, Matrix, Parameter, Shape, Tensor } from './nn/tensor.js';
+export * from './nn/weights.js';
+export type { Precision, Reply } from './runtime/addon.js';
+export { type Device, type DeviceOptions, getDevice } from './runtime/device.js';
+export { type Ragged, ragged } from './runtime/ragged.js';
+export { Stream } from './runtime/stream.js';
+export * from './training/fit.js';

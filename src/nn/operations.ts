@@ -1,0 +1,167 @@
+// Differentiable operations. Each enqueues its kernel and returns at once; native/ops holds their contracts.
+import type { Precision } from '../runtime/addon.js';
+import { distinct } from '../runtime/ragged.js';
+import type { Operands } from '../runtime/stream.js';
+import type { Pass, Tokens } from './pass.js';
+import { type Indices, Parameter, type Tensor } from './tensor.js';
+
+/** Runs a backward kernel that writes `d<name>` for each of `inputs`, and adds those to their gradients. */
+function backward(
+  pass: Pass,
+  kernel: string,
+  operands: Operands,
+  inputs: Record<string, Tensor | undefined>,
+): void {
+  const gradients = Object.entries(inputs).flatMap(([name, input]) =>
+    input ? [{ name: `d${name}`, input, values: pass.tensor(input.shape) }] : [],
+  );
+  pass.run(kernel, {
+    ...operands,
+    ...Object.fromEntries(gradients.map(({ name, values }) => [name, values])),
+  });
+  for (const { input, values } of gradients) pass.accumulate(input, { values });
+}
+
+/** For a gradient that its kernel can skip. */
+function ifTracked(pass: Pass, tensor: Tensor | undefined): Tensor | undefined {
+  return pass.tracks(tensor) ? tensor : undefined;
+}
+
+/** `factor × x` */
+export function scale(pass: Pass, x: Tensor, factor: number): Tensor {
+  const y = pass.tensor(x.shape);
+  pass.run('combine', { a: x, alpha: factor, beta: 0, y });
+  return pass.record(y, [x], (dy) => pass.accumulate(x, { values: scale(pass, dy, factor) }));
+}
+
+export function add(pass: Pass, a: Tensor, b: Tensor): Tensor {
+  const y = pass.tensor(a.shape);
+  pass.run('combine', { a, b, alpha: 1, beta: 1, y });
+  return pass.record(y, [a, b], (dy) => {
+    pass.accumulate(a, { values: dy });
+    pass.accumulate(b, { values: dy });
+  });
+}
+
+/** Does nothing outside training. */
+export function dropout(pass: Pass, x: Tensor, rate: number): Tensor {
+  if (!pass.training || rate === 0) return x;
+  const seed = pass.random.seed();
+  const drop = (input: Tensor): Tensor => {
+    const y = pass.tensor(input.shape);
+    pass.run('dropout', { x: input, rate, seed, y });
+    return y;
+  };
+  return pass.record(drop(x), [x], (dy) => pass.accumulate(x, { values: drop(dy) }));
+}
+
+/** `x weightᵀ + bias` */
+export function linear(
+  pass: Pass,
+  x: Tensor,
+  weight: Tensor,
+  bias?: Tensor,
+  precision: Precision = pass.precision,
+): Tensor {
+  const y = pass.tensor([x.rows, weight.rows]);
+  pass.run('linear', { x, weight, bias, precision, y });
+  return pass.record(y, [x, weight, bias], (dy) => {
+    const inputs = { x: ifTracked(pass, x), weight: ifTracked(pass, weight), bias: ifTracked(pass, bias) };
+    backward(pass, 'linearBackward', { x, weight, dy, precision }, inputs);
+  });
+}
+
+/** The table's rows at `ids`. Its gradient covers only those rows. */
+export function embedding(pass: Pass, table: Tensor, ids: Indices): Tensor {
+  const y = pass.tensor([ids.count, table.columns]);
+  pass.run('embedding', { table, ids, y });
+  return pass.record(y, [table], (dy) => {
+    let { values: rows, places } = distinct(ids.values);
+    let values = pass.tensor([rows.length, table.columns]);
+    pass.run('embeddingBackward', { dy, ids: pass.indices(places), dtable: values });
+    if (table instanceof Parameter && table.frozenRows > 0) {
+      places = rows.map((_, place) => place).filter((place) => rows[place] >= table.frozenRows);
+      rows = rows.subarray(rows.length - places.length);
+      values = embedding(pass, values, pass.indices(places));
+    }
+    pass.accumulate(table, { values, rows: pass.indices(rows) });
+  });
+}
+
+/**
+ * Convolution and ReLU along each sequence, with zeros past its edges. A row of `taps` is one word's vector times
+ * the kernel at each of its positions, and `ids` says which row each token is.
+ */
+export function convolution(pass: Pass, taps: Tensor, bias: Tensor, { ids, offsets }: Tokens): Tensor {
+  const y = pass.tensor([ids.count, bias.columns]);
+  pass.run('convolution', { taps, bias, ids, offsets, y });
+  return pass.record(y, [taps, bias], (dy) =>
+    backward(pass, 'convolutionBackward', { y, dy, ids, offsets }, { taps, bias }),
+  );
+}
+
+export interface LstmWeights {
+  /** `[8 × hidden, inputs]`: gates i, f, g, o of the forward direction, then of the backward one. */
+  input: Tensor;
+  /** `[8 × hidden, hidden]` */
+  recurrent: Tensor;
+  /** `[1, 8 × hidden]` */
+  bias: Tensor;
+}
+
+/** A whole bidirectional LSTM over a ragged batch: `[tokens, inputs]` to `[tokens, 2 × hidden]`. */
+export function biLstm(
+  pass: Pass,
+  x: Tensor,
+  offsets: Indices,
+  { input, recurrent, bias }: LstmWeights,
+): Tensor {
+  const hidden = recurrent.columns;
+  const y = pass.tensor([x.rows, 2 * hidden]);
+  const saved = pass.tracks(x, input, recurrent, bias) ? pass.tensor([x.rows, 10 * hidden]) : undefined;
+  const operands = { x, offsets, input, recurrent, bias, precision: pass.precision, y, saved };
+  pass.run('biLstm', operands);
+  return pass.record(y, [x, input, recurrent, bias], (dy) =>
+    backward(pass, 'biLstmBackward', { ...operands, dy }, { x: ifTracked(pass, x), input, recurrent, bias }),
+  );
+}
+
+/** One row a sequence: its values, weighted by the softmax of `tanh(keys) · context`. */
+export function attention(
+  pass: Pass,
+  values: Tensor,
+  keys: Tensor,
+  context: Tensor,
+  offsets: Indices,
+): Tensor {
+  const y = pass.tensor([offsets.count - 1, values.columns]);
+  const weights = pass.tensor([values.rows, 1]);
+  const operands = { values, keys, context, offsets, precision: pass.precision, y, weights };
+  pass.run('attention', operands);
+  return pass.record(y, [values, keys, context], (dy) =>
+    backward(pass, 'attentionBackward', { ...operands, dy }, { values, keys, context }),
+  );
+}
+
+/** Each row's probabilities. It has no gradient: train with `crossEntropy`. */
+export function softmax(pass: Pass, logits: Tensor): Tensor {
+  const y = pass.tensor(logits.shape);
+  pass.run('softmax', { logits, y });
+  return y;
+}
+
+/** The mean over rows of `−log softmax(logits)[label]`. */
+export function crossEntropy(pass: Pass, logits: Tensor, labels: Indices): Tensor {
+  const loss = pass.tensor([1, 1]);
+  pass.run('crossEntropy', { logits, labels, loss });
+  return pass.record(loss, [logits], (dloss) =>
+    backward(pass, 'crossEntropyBackward', { logits, labels, dloss }, { logits }),
+  );
+}
+
+/** Adds up the squares of all the tensors' values. It has no gradient. */
+export function squaredNorm(pass: Pass, tensors: readonly Tensor[]): Tensor {
+  const total = pass.tensor([1, 1]);
+  for (const x of tensors) pass.run('squaredNorm', { x, total });
+  return total;
+}

@@ -1,0 +1,121 @@
+import * as v from 'valibot';
+import { optionsOf, parse, real } from '../arguments.js';
+import { Arena } from '../runtime/arena.js';
+import type { Operands } from '../runtime/stream.js';
+import { squaredNorm } from './operations.js';
+import type { Pass } from './pass.js';
+import { Parameter, Tensor } from './tensor.js';
+
+export interface ParameterGroup {
+  parameters: readonly Parameter[];
+  rate: number;
+  /** L2 regularisation: `decay × weight` joins the gradient. */
+  decay?: number;
+}
+
+export interface OptimiserOptions {
+  /** Scales the gradients down, all together, when their norm is above this. */
+  clipNorm?: number;
+}
+
+const amount = real(0, 1e30);
+const groupsSchema = v.array(
+  optionsOf({ parameters: v.array(v.instance(Parameter)), rate: amount, decay: v.optional(amount) }),
+);
+const clipEntry = { clipNorm: v.optional(amount) };
+
+/** Of an embedding table, a step changes only the rows that the batch used, and only their running state. */
+export abstract class Optimiser {
+  readonly groups: readonly ParameterGroup[];
+  readonly #clipNorm: number | undefined;
+  readonly #states = new Map<Parameter, { steps: number; tensors: Tensor[] }>();
+  readonly #stateTensors: number;
+  #arena: Arena | undefined;
+
+  protected constructor(
+    groups: readonly ParameterGroup[],
+    clipNorm: number | undefined,
+    stateTensors: number,
+  ) {
+    this.groups = parse(groupsSchema, groups, 'groups');
+    this.#clipNorm = clipNorm;
+    this.#stateTensors = stateTensors;
+  }
+
+  protected abstract update(pass: Pass, operands: Operands, state: Tensor[], step: number): void;
+
+  /** Applies the gradients of `pass`, after its `backward`. Every group's rate is multiplied by `rateScale`. */
+  step(pass: Pass, rateScale = 1): void {
+    const updates = this.groups.flatMap(({ parameters, rate, decay = 0 }) =>
+      parameters.flatMap((weight) => {
+        const gradient = pass.sparseGradient(weight);
+        return gradient
+          ? [{ weight, gradient: gradient.values, rows: gradient.rows, rate: rate * rateScale, decay }]
+          : [];
+      }),
+    );
+    const clipNorm = this.#clipNorm;
+    const gradients = updates.map(({ gradient }) => gradient);
+    const clipping =
+      clipNorm === undefined ? { clipNorm: 0 } : { clipNorm, squaredNorm: squaredNorm(pass, gradients) };
+    this.#arena ??= new Arena(pass.stream.device.native);
+    const arena = this.#arena;
+    for (const operands of updates) {
+      const { weight } = operands;
+      const state = this.#states.get(weight) ?? {
+        steps: 0,
+        tensors: Array.from({ length: this.#stateTensors }, () => new Tensor(arena, { shape: weight.shape })),
+      };
+      this.#states.set(weight, state);
+      this.update(pass, { ...operands, ...clipping }, state.tensors, ++state.steps);
+    }
+  }
+
+  /** Frees the running state. */
+  close(): void {
+    this.#arena?.close();
+  }
+}
+
+const sgdSchema = optionsOf({ ...clipEntry, momentum: v.optional(real(0, 1), 0) });
+
+export class Sgd extends Optimiser {
+  readonly #momentum: number;
+
+  constructor(groups: readonly ParameterGroup[], options: OptimiserOptions & { momentum?: number } = {}) {
+    const { clipNorm, momentum } = parse(sgdSchema, options, 'options');
+    super(groups, clipNorm, momentum > 0 ? 1 : 0);
+    this.#momentum = momentum;
+  }
+
+  protected update(pass: Pass, operands: Operands, [velocity]: Tensor[]): void {
+    pass.run('sgd', { ...operands, velocity, momentum: this.#momentum });
+  }
+}
+
+interface AdamSettings {
+  beta1: number;
+  beta2: number;
+  epsilon: number;
+}
+
+const adamSchema = optionsOf({
+  ...clipEntry,
+  beta1: v.optional(real(0, 0.999999), 0.9),
+  beta2: v.optional(real(0, 0.999999), 0.999),
+  epsilon: v.optional(real(1e-30, 1), 1e-8),
+});
+
+export class Adam extends Optimiser {
+  readonly #settings: AdamSettings;
+
+  constructor(groups: readonly ParameterGroup[], options: OptimiserOptions & Partial<AdamSettings> = {}) {
+    const { clipNorm, ...settings } = parse(adamSchema, options, 'options');
+    super(groups, clipNorm, 2);
+    this.#settings = settings;
+  }
+
+  protected update(pass: Pass, operands: Operands, [mean, variance]: Tensor[], step: number): void {
+    pass.run('adam', { ...operands, ...this.#settings, mean, variance, step });
+  }
+}

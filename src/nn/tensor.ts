@@ -1,0 +1,54 @@
+import { type Arena, Resource } from '../runtime/arena.js';
+
+export type Shape = readonly [rows: number, columns: number];
+
+/** A matrix in JavaScript's memory, row by row. With `scales`, the values are int8 codes and each row has one. */
+export interface Matrix {
+  shape: Shape;
+  values: Float32Array | Int8Array;
+  scales?: Float32Array;
+}
+
+/** A float32 matrix on a device. A ragged batch is a tensor of `[tokens, width]` together with its offsets. */
+export class Tensor extends Resource {
+  readonly rows: number;
+  readonly columns: number;
+
+  /** Without values, it holds zeros. */
+  constructor(
+    arena: Arena,
+    { shape: [rows, columns], values, scales }: Pick<Matrix, 'shape'> & Partial<Matrix>,
+  ) {
+    super(arena, (native) =>
+      values === undefined ? native.allocate(rows, columns) : native.upload(rows, columns, values, scales),
+    );
+    this.rows = rows;
+    this.columns = columns;
+  }
+
+  get shape(): Shape {
+    return [this.rows, this.columns];
+  }
+}
+
+/** A tensor that is learnt. */
+export class Parameter extends Tensor {
+  /** A frozen parameter gets no gradient, and no optimiser changes it. */
+  frozen = false;
+  /** For an embedding table: freezes this many leading rows, and leaves the later ones to learn. */
+  frozenRows = 0;
+}
+
+/** Whole numbers on a device: token ids, offsets or class labels. */
+export class Indices extends Resource {
+  constructor(
+    arena: Arena,
+    readonly values: Int32Array,
+  ) {
+    super(arena, (native) => native.indices(values));
+  }
+
+  get count(): number {
+    return this.values.length;
+  }
+}

@@ -1,0 +1,72 @@
+import { invalidArgument } from '../arguments.js';
+import { Arena } from '../runtime/arena.js';
+import type { Device } from '../runtime/device.js';
+import type { Stream } from '../runtime/stream.js';
+import { squaredNorm } from './operations.js';
+import { Pass } from './pass.js';
+import { Random } from './random.js';
+import { type Matrix, Parameter, type Shape } from './tensor.js';
+
+export interface WeightsOptions {
+  seed?: number;
+  /** Starting values by name, in place of random ones. */
+  values?: ReadonlyMap<string, Matrix>;
+  /** Makes it an error for a parameter to have no starting values. */
+  complete?: boolean;
+}
+
+/** Makes a network's parameters, and owns them. */
+export class Weights {
+  readonly byName = new Map<string, Parameter>();
+  readonly #arena: Arena;
+  readonly #random: Random;
+  readonly #unclaimed: Map<string, Matrix>;
+  readonly #complete: boolean;
+
+  constructor(
+    readonly device: Device,
+    { seed = 0, values, complete = false }: WeightsOptions = {},
+  ) {
+    this.#arena = new Arena(device.native);
+    this.#random = new Random(seed);
+    this.#unclaimed = new Map(values);
+    this.#complete = complete;
+  }
+
+  get parameters(): Parameter[] {
+    return [...this.byName.values()];
+  }
+
+  /** A parameter with the starting values given for its name, or else drawn from U(−bound, bound). */
+  create(name: string, shape: Shape, bound: number): Parameter {
+    if (this.byName.has(name)) throw invalidArgument('name', 'one that no other parameter has', name);
+    const given = this.#unclaimed.get(name);
+    this.#unclaimed.delete(name);
+    if ((given || this.#complete) && `${given?.shape}` !== `${shape}`) {
+      throw invalidArgument(name, `shape [${shape.join(', ')}]`, given?.shape);
+    }
+    const parameter = new Parameter(this.#arena, given ?? { shape });
+    if (!given) {
+      const stream = this.device.blockingStream;
+      stream.run('uniform', { low: -bound, high: bound, seed: this.#random.seed(), y: parameter });
+      stream.read([]);
+    }
+    this.byName.set(name, parameter);
+    return parameter;
+  }
+
+  async areFinite(stream: Stream): Promise<boolean> {
+    const [[total]] = await Pass.run(stream, {}, (pass) => pass.read(squaredNorm(pass, this.parameters)));
+    return Number.isFinite(total);
+  }
+
+  /** The values by name, once the stream's earlier work is done. */
+  async read(stream: Stream): Promise<Map<string, Matrix>> {
+    const values = await stream.read(this.parameters);
+    return new Map([...this.byName].map(([name, { shape }], i) => [name, { shape, values: values[i] }]));
+  }
+
+  close(): void {
+    this.#arena.close();
+  }
+}

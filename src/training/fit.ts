@@ -1,0 +1,124 @@
+import { SentishiftError, throwIfAborted } from '../errors.js';
+import type { Optimiser } from '../nn/optimisers.js';
+import { Pass } from '../nn/pass.js';
+import { Random } from '../nn/random.js';
+import type { Tensor } from '../nn/tensor.js';
+import type { PrecisionChoice } from '../runtime/device.js';
+import type { Stream } from '../runtime/stream.js';
+
+export interface Validation {
+  /** Lower is better. It chooses the epoch. */
+  loss: number;
+  accuracy?: number;
+}
+
+export interface Epoch {
+  /** The mean of its steps' losses. */
+  loss: number;
+  validation?: Validation;
+}
+
+export interface FitProgress {
+  /** From 1. */
+  epoch: number;
+  epochs: number;
+  /** The share of all the planned steps that is done. */
+  fraction: number;
+  loss: number;
+  /** After the previous epoch. */
+  validation?: Validation;
+}
+
+export interface FitOptions<Batch> {
+  stream: Stream;
+  optimiser: Optimiser;
+  epochs: number;
+  /** Called at the start of each epoch. */
+  batches(random: Random): readonly Batch[];
+  loss(pass: Pass, batch: Batch): Tensor;
+  /** Called after each epoch. With it, the parameters end as they were after the best one. */
+  validate?(): Promise<Validation>;
+  /** Stops after this many epochs with no better validation loss. */
+  patience?: number;
+  /** The factor on the learning rates, from the share of training that is done. */
+  schedule?(fraction: number): number;
+  precision?: PrecisionChoice;
+  seed?: number;
+  signal?: AbortSignal;
+  onProgress?(progress: FitProgress): void;
+}
+
+export interface FitResult {
+  history: Epoch[];
+  /** The epoch whose parameters were kept, from 1. */
+  bestEpoch: number;
+}
+
+export function diverged(): SentishiftError {
+  return new SentishiftError(
+    'DIVERGED',
+    'training diverged: its numbers are no longer finite; lower the learning rate',
+  );
+}
+
+/** The training loop. */
+export async function fit<Batch>(options: FitOptions<Batch>): Promise<FitResult> {
+  const { stream, optimiser, epochs, precision, patience = Infinity, signal } = options;
+  const random = new Random(options.seed ?? 0);
+  const history: Epoch[] = [];
+
+  async function trainEpoch(epoch: number): Promise<number> {
+    const batches = options.batches(random);
+    const fractionAt = (step: number): number => (epoch - 1 + step / batches.length) / epochs;
+    const startStep = async (step: number): Promise<Float32Array[]> =>
+      Pass.run(stream, { training: true, precision, seed: random.seed() }, (pass) => {
+        const loss = options.loss(pass, batches[step]);
+        pass.backward(loss);
+        optimiser.step(pass, options.schedule?.(fractionAt(step + 0.5)));
+        return pass.read(loss);
+      });
+
+    let total = 0;
+    let next = batches.length > 0 ? startStep(0) : undefined;
+    for (let step = 1; next; step++) {
+      const current = next;
+      // The next step is queued before this one's loss is awaited, so the device never waits for JavaScript.
+      next = step < batches.length ? startStep(step) : undefined;
+      next?.catch(() => {});
+      const [[loss]] = await current;
+      if (!Number.isFinite(loss)) throw diverged();
+      throwIfAborted(signal);
+      total += loss;
+      const validation = history.at(-1)?.validation;
+      options.onProgress?.({ epoch, epochs, fraction: fractionAt(step), loss: total / step, validation });
+    }
+    return total / Math.max(batches.length, 1);
+  }
+
+  const parameters = optimiser.groups.flatMap((group) => group.parameters).filter(({ frozen }) => !frozen);
+  const storage = new Pass(stream);
+  const copy = (from: Tensor[], to: Tensor[]): void => {
+    for (const [i, a] of from.entries()) storage.run('combine', { a, alpha: 1, beta: 0, y: to[i] });
+  };
+  try {
+    throwIfAborted(signal);
+    const best = parameters.map(({ shape }) => storage.tensor(shape));
+    let bestEpoch = 0;
+    let bestLoss = Infinity;
+    for (let epoch = 1; epoch <= epochs && epoch - bestEpoch <= patience; epoch++) {
+      const loss = await trainEpoch(epoch);
+      const validation = await options.validate?.();
+      history.push(validation ? { loss, validation } : { loss });
+      if (validation && !Number.isFinite(validation.loss)) throw diverged();
+      if (validation && validation.loss > bestLoss) continue;
+      bestEpoch = epoch;
+      bestLoss = validation?.loss ?? Infinity;
+      if (validation && epoch < epochs) copy(parameters, best);
+    }
+    if (bestEpoch < history.length) copy(best, parameters);
+    await storage.read();
+    return { history, bestEpoch };
+  } finally {
+    storage.close();
+  }
+}
