@@ -70,7 +70,8 @@ Block::~Block() {
 void* MemoryPool::take(size_t& capacity) {
   const std::lock_guard lock(mutex_);
   void* data = nullptr;
-  if (const auto found = idle_.lower_bound(capacity); found != idle_.end() && found->first < 2 * capacity) {
+  const auto found = idle_.lower_bound(capacity);
+  if (found != idle_.end() && found->first < 2 * capacity && in_use_ + found->first <= limit_) {
     std::tie(capacity, data) = *found;
     idle_bytes_ -= capacity;
     idle_.erase(found);
