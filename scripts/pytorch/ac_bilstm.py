@@ -63,7 +63,9 @@ class BiLstm(nn.Module):
         if self.layout == "padded":
             return self.lstms[0](inputs)[0]
         if self.layout == "packed":
-            packed = pack_padded_sequence(inputs, lengths, enforce_sorted=False)
+            # A batch that is already longest first is spared two reorderings.
+            is_sorted = bool((lengths[:-1] >= lengths[1:]).all())
+            packed = pack_padded_sequence(inputs, lengths, enforce_sorted=is_sorted)
             return pad_packed_sequence(self.lstms[0](packed)[0])[0]
 
         steps, texts = inputs.shape[:2]

@@ -1,0 +1,112 @@
+import { operationsPerToken } from './cases';
+import type { Peak } from './contract';
+import { BASELINE } from './entrants';
+import type { Entry, Measurement } from './measure';
+import { describe } from './tune';
+
+export interface Run {
+  machine: string;
+  threads: number;
+  rounds: number;
+  peak: Peak;
+  versions: Record<string, string>;
+  /** Why each absent entrant did not start. */
+  missing: Record<string, string>;
+  cases: Measurement[];
+}
+
+function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+/** Taken round by round, since times from one round share the machine's speed at that moment. */
+function speedUp(entry: Entry, other: Entry | undefined): number | undefined {
+  return other && median(entry.samples.map((sample, round) => other.samples[round] / sample));
+}
+
+export function summarise(measurement: Measurement, peak: Peak) {
+  const { task, tokens, steps, bundled } = measurement;
+  const entries = measurement.entries.toSorted((a, b) => median(a.samples) - median(b.samples));
+  const fastest = entries.find(({ entrant }) => entrant.role === 'peer');
+  const baseline = entries.find(({ entrant }) => entrant.name === BASELINE);
+  return {
+    ...measurement,
+    fastestPeer: fastest?.entrant.name,
+    entries: entries.map((entry) => {
+      const { entrant, ...measured } = entry;
+      const milliseconds = median(entry.samples);
+      const operations = tokens * operationsPerToken(task, entrant.role !== 'peer');
+      const ownPeak = bundled ? undefined : peak[entry.trials[0].precision];
+      return {
+        name: entrant.name,
+        role: entrant.role,
+        median: milliseconds / steps,
+        least: Math.min(...entry.samples) / steps,
+        most: Math.max(...entry.samples) / steps,
+        tokensPerSecond: (1000 * tokens) / milliseconds,
+        againstFastestPeer: speedUp(entry, fastest),
+        againstBaseline: speedUp(entry, baseline),
+        shareOfPeak: ownPeak && operations / milliseconds / 1e6 / ownPeak,
+        ...measured,
+      };
+    }),
+  };
+}
+
+function figure(value: number | undefined, unit = ''): string {
+  return value === undefined ? '' : value.toLocaleString('en', { maximumSignificantDigits: 3 }) + unit;
+}
+
+function table(rows: string[][]): string[] {
+  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
+  const [header, ...body] = rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column])));
+  return [header, widths.map((width) => '-'.repeat(width)), ...body].map((row) => `| ${row.join(' | ')} |`);
+}
+
+function formatCase(summary: ReturnType<typeof summarise>): string[] {
+  const rowsOf = (entries: typeof summary.entries) =>
+    entries.map(({ trials: [chosen], ...entry }) => [
+      entry.name,
+      figure(entry.median),
+      `${figure(entry.least)}–${figure(entry.most)}`,
+      figure(entry.tokensPerSecond),
+      figure(entry.againstFastestPeer, '×'),
+      figure(entry.againstBaseline, '×'),
+      figure(entry.shareOfPeak && 100 * entry.shareOfPeak, `% ${chosen.precision}`),
+      chosen.error.toExponential(0),
+      [
+        describe(chosen.settings),
+        !chosen.exact && 'inexact',
+        entry.tokens < summary.tokens && `scaled from ${figure(entry.tokens)} tokens`,
+      ]
+        .filter(Boolean)
+        .join('; '),
+    ]);
+  const unit = summary.task === 'train' ? 'ms a step' : 'ms';
+  const header = [unit, 'range', 'tokens/s', 'vs fastest peer', `vs ${BASELINE}`, 'of peak', 'error', 'form'];
+  const folded = summary.entries.filter(({ role }) => role === 'folded');
+  const others = summary.entries.filter(({ role }) => role !== 'folded');
+  return [
+    '',
+    `## ${summary.title}`,
+    '',
+    `Texts: ${summary.texts}. Tokens: ${summary.tokens}. Fastest peer: ${summary.fastestPeer ?? 'none'}.`,
+    '',
+    ...table([['contender', ...header], ...rowsOf(others)]),
+    ...(folded.length > 0 ? ['', ...table([['given the folded table', ...header], ...rowsOf(folded)])] : []),
+    ...summary.failures.map((failure) => `\nFAILED: ${failure}`),
+  ];
+}
+
+/** The report, in Markdown. */
+export function format(run: Run): string {
+  const peaks = Object.entries(run.peak).map(([precision, peak]) => `${precision} ${figure(peak)}`);
+  return [
+    `- ${run.machine}. Threads: ${run.threads}. Rounds: ${run.rounds}.`,
+    `- Peak, in G operations a second: ${peaks.join(', ') || 'not measured'}.`,
+    ...[...new Set(Object.values(run.versions))].map((version) => `- ${version}`),
+    ...Object.entries(run.missing).map(([name, reason]) => `- MISSING: ${name}: ${reason}`),
+    ...run.cases.flatMap((measurement) => formatCase(summarise(measurement, run.peak))),
+  ].join('\n');
+}
