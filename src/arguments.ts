@@ -31,7 +31,8 @@ export function oneOf<const T extends readonly string[]>(choices: T) {
 }
 
 export function integer(min: number, max: number) {
-  const fits = (value: unknown): boolean => Number.isInteger(value) && min <= Number(value) && Number(value) <= max;
+  const fits = (value: unknown): boolean =>
+    Number.isInteger(value) && min <= Number(value) && Number(value) <= max;
   return v.custom<number>(fits, `a whole number from ${min} to ${max}`);
 }
 

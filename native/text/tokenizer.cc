@@ -42,7 +42,7 @@ bool Tokenizer::ends_word(size_t at) const {
 
 // Where `ending` stops, if it stands at `at` and ends a word; otherwise 0.
 size_t Tokenizer::match_ending(size_t at, std::u16string_view ending) const {
-  for (const char16_t expected : ending) {
+  for (const char32_t expected : ending) {
     const Read next = read(at);
     if (next.folded != expected) return 0;
     at = next.end;

@@ -1,4 +1,6 @@
 import { parse } from '../arguments.js';
+import { LONGEST_TEXT } from '../text/tokenize.js';
+import { invalidData } from './file-errors.js';
 import { filePath, readOptions } from './file-options.js';
 import { type Format, inputFormat } from './format.js';
 import { JsonLinesParser } from './json-lines-parser.js';
@@ -46,6 +48,13 @@ export async function openTable(path: string, options: TableOptions = {}): Promi
   const { format = inputFormat(path), encoding, signal } = parse(readOptions, reading, 'options');
   const records: TableRecord[] = [];
   const parser = await parserFor(format, path, options, (text, label, line, source) => {
+    if (text.length > LONGEST_TEXT) {
+      throw invalidData(
+        path,
+        line,
+        `the text is over the limit of ${LONGEST_TEXT.toLocaleString('en-US')} characters`,
+      );
+    }
     records.push({ text, label: label?.trim() || undefined, line, source });
   });
   const bytes = await openBytes(path, signal);

@@ -1,7 +1,5 @@
-import { stat } from 'node:fs/promises';
-import { SentishiftError } from '../errors.js';
+import { checkOutput } from './check-output.js';
 import { plainName } from './columns.js';
-import { fileName } from './file-errors.js';
 import { outputFormat } from './format.js';
 import { gzipIfNamed } from './gzip.js';
 import { openTable, type Table } from './open-table.js';
@@ -12,7 +10,7 @@ import {
   jsonLinesEncoder,
   type RecordBatch,
 } from './record-encoders.js';
-import { checkWritable, replaceFile } from './replace-file.js';
+import { replaceFile } from './replace-file.js';
 import { writeStdout } from './write-stdout.js';
 
 export type { AddedValue, RecordBatch };
@@ -33,21 +31,6 @@ export interface TableWriter {
   write(batches: AsyncIterable<RecordBatch> | Iterable<RecordBatch>): Promise<void>;
 }
 
-async function checkOutput(output: string, input: string): Promise<void> {
-  const [to, from] = await Promise.all(
-    [output, input === '-' ? '/dev/stdin' : input].map((path) =>
-      stat(path, { bigint: true }).catch(() => undefined),
-    ),
-  );
-  if (to?.isFile() && to.dev === from?.dev && to.ino === from.ino) {
-    throw new SentishiftError(
-      'INVALID_ARGUMENT',
-      `${fileName(output)} is the input file; choose another output`,
-    );
-  }
-  await checkWritable(output);
-}
-
 /** A header must list keys that only later rows of JSON Lines have, so a file is read through once for them. */
 async function everyColumn(table: Table): Promise<readonly string[]> {
   if (table.format !== 'jsonl' || table.size === undefined) return table.columns;
@@ -59,7 +42,7 @@ async function everyColumn(table: Table): Promise<readonly string[]> {
 async function prepare(table: Table, options: TableWriterOptions): Promise<TableWriter> {
   const { output = '-', escapeFormulas = true } = options;
   const format = outputFormat(output, table.format);
-  if (output !== '-') await checkOutput(output, table.path);
+  if (output !== '-') await checkOutput(output, [table.path]);
   const columns = format === 'jsonl' ? table.columns : await everyColumn(table);
   const taken = new Set(columns.map(plainName));
   const added = options.added.map((name) => freeName(name, (free) => taken.has(plainName(free))));

@@ -3,7 +3,7 @@ import type { Precision } from '../runtime/addon.js';
 import { distinct } from '../runtime/ragged.js';
 import type { Operands } from '../runtime/stream.js';
 import type { Pass, Tokens } from './pass.js';
-import { type Indices, Parameter, type Tensor } from './tensor.js';
+import type { Indices, Tensor } from './tensor.js';
 
 /** Runs a backward kernel that writes `d<name>` for each of `inputs`, and adds those to their gradients. */
 function backward(
@@ -76,14 +76,9 @@ export function embedding(pass: Pass, table: Tensor, ids: Indices): Tensor {
   const y = pass.tensor([ids.count, table.columns]);
   pass.run('embedding', { table, ids, y });
   return pass.record(y, [table], (dy) => {
-    let { values: rows, places } = distinct(ids.values);
-    let values = pass.tensor([rows.length, table.columns]);
+    const { values: rows, places } = distinct(ids.values);
+    const values = pass.tensor([rows.length, table.columns]);
     pass.run('embeddingBackward', { dy, ids: pass.indices(places), dtable: values });
-    if (table instanceof Parameter && table.frozenRows > 0) {
-      places = rows.map((_, place) => place).filter((place) => rows[place] >= table.frozenRows);
-      rows = rows.subarray(rows.length - places.length);
-      values = embedding(pass, values, pass.indices(places));
-    }
     pass.accumulate(table, { values, rows: pass.indices(rows) });
   });
 }

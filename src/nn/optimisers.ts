@@ -2,8 +2,8 @@ import * as v from 'valibot';
 import { optionsOf, parse, real } from '../arguments.js';
 import { Arena } from '../runtime/arena.js';
 import type { Operands } from '../runtime/stream.js';
-import { squaredNorm } from './operations.js';
-import type { Pass } from './pass.js';
+import { embedding, squaredNorm } from './operations.js';
+import type { Gradient, Pass } from './pass.js';
 import { Parameter, Tensor } from './tensor.js';
 
 export interface ParameterGroup {
@@ -23,6 +23,17 @@ const groupsSchema = v.array(
   optionsOf({ parameters: v.array(v.instance(Parameter)), rate: amount, decay: v.optional(amount) }),
 );
 const clipEntry = { clipNorm: v.optional(amount) };
+
+function unfrozenGradient(pass: Pass, weight: Parameter): Gradient | undefined {
+  const gradient = pass.sparseGradient(weight);
+  if (!gradient || weight.frozenRows === 0) return gradient;
+  const rows = gradient.rows?.values ?? new Int32Array(weight.rows).map((_, row) => row);
+  const places = rows.map((_, place) => place).filter((place) => rows[place] >= weight.frozenRows);
+  return {
+    values: embedding(pass, gradient.values, pass.indices(places)),
+    rows: pass.indices(places.map((place) => rows[place])),
+  };
+}
 
 /** Of an embedding table, a step changes only the rows that the batch used, and only their running state. */
 export abstract class Optimiser {
@@ -48,7 +59,7 @@ export abstract class Optimiser {
   step(pass: Pass, rateScale = 1): void {
     const updates = this.groups.flatMap(({ parameters, rate, decay = 0 }) =>
       parameters.flatMap((weight) => {
-        const gradient = pass.sparseGradient(weight);
+        const gradient = unfrozenGradient(pass, weight);
         return gradient
           ? [{ weight, gradient: gradient.values, rows: gradient.rows, rate: rate * rateScale, decay }]
           : [];

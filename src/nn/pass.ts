@@ -6,7 +6,7 @@ import { computeEntries, type PrecisionChoice } from '../runtime/device.js';
 import type { Ragged } from '../runtime/ragged.js';
 import { type Operands, Stream } from '../runtime/stream.js';
 import { Random, seedSchema } from './random.js';
-import { Indices, Parameter, type Shape, Tensor } from './tensor.js';
+import { Indices, type Matrix, Parameter, type Shape, Tensor } from './tensor.js';
 
 export interface PassOptions {
   /** Records a tape for `backward`, and turns dropout on. */
@@ -46,6 +46,7 @@ export class Pass {
   readonly #tape: { output: Tensor; backward: (gradient: Tensor) => void }[] = [];
   readonly #tracked = new Set<Tensor>();
   readonly #gradients = new Map<Tensor, Gradient>();
+  #tapeUsed = false;
 
   constructor(
     readonly stream: Stream,
@@ -73,6 +74,10 @@ export class Pass {
   /** Without values, it holds zeros. */
   tensor(shape: Shape, values?: Float32Array): Tensor {
     return new Tensor(this.#arena, { shape, values });
+  }
+
+  upload(matrix: Matrix): Tensor {
+    return new Tensor(this.#arena, matrix);
   }
 
   /** A tensor whose gradient is wanted. */
@@ -135,7 +140,7 @@ export class Pass {
 
   /** Runs the tape backwards, once. `gradient` is the output's own; a single number needs none. */
   backward(output: Tensor, gradient?: Tensor): void {
-    if (!this.tracks(output) || (this.#gradients.size > 0 && this.#tape.length === 0)) {
+    if (!this.tracks(output) || this.#tapeUsed) {
       throw invalidArgument(
         'output',
         'the first backward call of a training pass, on a result that it tracks',
@@ -146,6 +151,7 @@ export class Pass {
     if (gradient.rows !== output.rows || gradient.columns !== output.columns) {
       throw invalidArgument('gradient', `shape [${output.shape.join(', ')}]`, gradient.shape);
     }
+    this.#tapeUsed = true;
     this.accumulate(output, { values: gradient });
     for (const { output: result, backward } of this.#tape.splice(0).reverse()) {
       const resultGradient = this.gradient(result);

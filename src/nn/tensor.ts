@@ -35,7 +35,7 @@ export class Tensor extends Resource {
 export class Parameter extends Tensor {
   /** A frozen parameter gets no gradient, and no optimiser changes it. */
   frozen = false;
-  /** For an embedding table: freezes this many leading rows, and leaves the later ones to learn. */
+  /** Optimisers leave this many leading rows as they are: a table's old words, say, while its new ones learn. */
   frozenRows = 0;
 }
 

@@ -107,8 +107,7 @@ struct Format<Precision::kInt8> {
   // Adding 1.5 × 2²³ rounds to a whole number and leaves it in the low bits.
   static SENTISHIFT_INLINE Vec round(Vec codes) { return (codes + 0x1.8p23F) - 0x1.8p23F; }
   static SENTISHIFT_INLINE void put(Cell* row, int64_t at, Vec codes) {
-    using Bytes = uint8_t __attribute__((vector_size(kLanes)));
-    write(row + at / 4, __builtin_convertvector(bit_cast<Bits>(codes + 0x1.8p23F), Bytes));
+    write_low_bytes(row + at / 4, bit_cast<Bits>(codes + 0x1.8p23F));
   }
 };
 

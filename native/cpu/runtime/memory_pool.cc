@@ -71,14 +71,14 @@ void* MemoryPool::take(size_t& capacity) {
   const std::lock_guard lock(mutex_);
   void* data = nullptr;
   const auto found = idle_.lower_bound(capacity);
-  if (found != idle_.end() && found->first < 2 * capacity && in_use_ + found->first <= limit_) {
+  if (found != idle_.end() && found->first < 4 * capacity && in_use_ + found->first <= limit_) {
     std::tie(capacity, data) = *found;
     idle_bytes_ -= capacity;
     idle_.erase(found);
   } else {
     if (in_use_ + capacity > limit_) throw std::bad_alloc();
     // Idle blocks of sizes that no longer occur must not pile up.
-    if (idle_bytes_ > peak_ / 2 + kIdleAllowance) free_idle();
+    if (in_use_ + idle_bytes_ > 2 * peak_ + kIdleAllowance) free_idle();
     data = system_allocate(capacity);
   }
   in_use_ += capacity;

@@ -1,0 +1,25 @@
+// Trains on book reviews, adapts to kettle reviews, and scores some that neither model has seen.
+import { fileURLToPath } from 'node:url';
+import { adapt, evaluate, readDataset, train } from 'sentishift';
+
+const read = (name) => readDataset(fileURLToPath(new URL(name, import.meta.url)));
+const [books, kettles, unseen] = await Promise.all(
+  ['books.csv', 'kettles.csv', 'kettles-test.csv'].map(read),
+);
+
+console.log(`Training on ${books.length} book reviews...`);
+const { model: before } = await train({ data: books });
+
+console.log(`Adapting with ${kettles.length} kettle reviews...\n`);
+const { model: after } = await adapt({ from: before, target: kettles });
+
+const texts = unseen.slice(0, 8).map(({ text }) => text);
+for (const [i, { label, confidence }] of (await after.predict(texts)).entries()) {
+  console.log(`${label}  ${confidence.toFixed(2)}  ${texts[i]}`);
+}
+
+console.log(`\nAccuracy on ${unseen.length} unseen kettle reviews`);
+for (const [name, model] of Object.entries({ before, after })) {
+  const { accuracy } = await evaluate(model, unseen);
+  console.log(`  ${name.padEnd(6)} adapting: ${(100 * accuracy).toFixed(1)}%`);
+}

@@ -1,0 +1,48 @@
+// The public data sets, as docs/accuracy.md lays them out under one folder.
+import { join } from 'node:path';
+import { readDataset } from '../../src/data/read-dataset.js';
+import type { Row } from '../../src/data/row.js';
+import type { Language } from '../../src/text/language.js';
+
+export const BENCHMARKS = {
+  amazon: ['books', 'dvd', 'electronics', 'kitchen'],
+  shopping: ['clothes', 'fruit', 'hotel', 'tablet'],
+};
+
+/** A benchmark domain's labelled set is this many rows from the top of its file. */
+const LABELLED_ROWS = 2000;
+
+export function readSet(data: string, name: string): Promise<Row[]> {
+  return readDataset(join(data, `${name}.jsonl.gz`));
+}
+
+export async function readSets(data: string, names: string[]): Promise<Row[]> {
+  return (await Promise.all(names.map((name) => readSet(data, name)))).flat();
+}
+
+/** Each domain's labelled set. */
+export async function benchmarkSets(data: string, benchmark: keyof typeof BENCHMARKS): Promise<Row[][]> {
+  const sets = await Promise.all(
+    BENCHMARKS[benchmark].map((domain) => readSet(data, `${benchmark}/${domain}`)),
+  );
+  return sets.map((rows) => rows.slice(0, LABELLED_ROWS));
+}
+
+export async function benchmarkRows(data: string, language: Language): Promise<Row[]> {
+  return (await benchmarkSets(data, language === 'en' ? 'amazon' : 'shopping')).flat();
+}
+
+/** Every row of a language that is no benchmark's labelled row, nor a copy of one or of an earlier row. */
+export async function openRows(data: string, language: Language): Promise<Row[]> {
+  const seen = new Set((await benchmarkRows(data, language)).map(({ text }) => text));
+  const names =
+    language === 'en'
+      ? [
+          ...['amazon', 'customer_reviews', 'imdb.train', 'imdb.test', 'sst2'].map(
+            (name) => `general/${name}`,
+          ),
+          ...BENCHMARKS.amazon.map((domain) => `amazon/${domain}.unlabelled`),
+        ]
+      : [...BENCHMARKS.shopping, 'books', 'shampoo'].map((domain) => `shopping/${domain}`);
+  return (await readSets(data, names)).filter(({ text }) => !seen.has(text) && seen.add(text));
+}

@@ -1,0 +1,120 @@
+// Runs a method over a benchmark's 12 ordered pairs of domains. docs/accuracy.md gives the protocol.
+import { createHash } from 'node:crypto';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Command, Option } from 'commander';
+import { number } from '../src/cli/options.js';
+import { adapt, evaluate, type Model, type Row, train } from '../src/index.js';
+import { addonPath, PACKAGE_ROOT } from '../src/runtime/addon.js';
+import { getDevice } from '../src/runtime/device.js';
+import { BENCHMARKS, benchmarkSets } from './data/corpora.js';
+
+const POOL_ROWS = 400;
+
+interface Pair {
+  source: Row[];
+  pool: Row[];
+  seed: number;
+  /** Trained on the source alone, once for all its targets. */
+  sourceModel(): Promise<Model>;
+}
+
+const METHODS: Record<string, Record<string, (pair: Pair) => Promise<Model>>> = {
+  'ac-bilstm': {
+    'source only': ({ sourceModel }) => sourceModel(),
+    pooled: async ({ source, pool, seed }) => (await train({ data: [...source, ...pool], seed })).model,
+    'ac-bilstm': async ({ sourceModel, pool, seed }) =>
+      (await adapt({ from: await sourceModel(), target: pool, method: 'ac-bilstm', seed })).model,
+  },
+};
+
+/** Results are kept under a digest of all that they depend on, so a stopped run resumes and a stale one is unused. */
+function cacheFolder(sets: Row[][]): string {
+  const hash = createHash('sha256').update(JSON.stringify([sets, getDevice().instructionSet]));
+  const files = ['src', 'models'].flatMap((folder) =>
+    readdirSync(join(PACKAGE_ROOT, folder), { recursive: true, encoding: 'utf8' })
+      .filter((name) => /\.(ts|safetensors)$/.test(name))
+      .map((name) => join(PACKAGE_ROOT, folder, name)),
+  );
+  for (const file of [...files.sort(), addonPath(), __filename]) hash.update(readFileSync(file));
+  const folder = join(PACKAGE_ROOT, '.cache', 'reproduce', hash.digest('hex').slice(0, 16));
+  mkdirSync(folder, { recursive: true });
+  return folder;
+}
+
+async function cached(path: string, compute: () => Promise<number>): Promise<number> {
+  try {
+    return JSON.parse(readFileSync(path, 'utf8'));
+  } catch {
+    const value = await compute();
+    writeFileSync(path, JSON.stringify(value));
+    return value;
+  }
+}
+
+const mean = (values: number[]): number => values.reduce((a, b) => a + b) / values.length;
+
+/** The mean over seeds, and their standard deviation. */
+function summary(accuracies: number[]): string {
+  const centre = mean(accuracies);
+  const squares = accuracies.reduce((sum, value) => sum + (value - centre) ** 2, 0);
+  const spread =
+    accuracies.length > 1 ? ` ± ${(100 * Math.sqrt(squares / (accuracies.length - 1))).toFixed(1)}` : '';
+  return `${(100 * centre).toFixed(1)}${spread}`;
+}
+
+const printRow = (cells: string[]): void =>
+  console.log(`| ${cells.map((cell, c) => cell.padEnd(c ? 11 : 22)).join(' | ')} |`);
+
+async function reproduce(options: {
+  data: string;
+  method: string;
+  benchmark: keyof typeof BENCHMARKS;
+  seeds: number;
+}): Promise<void> {
+  const { data, benchmark } = options;
+  const domains = BENCHMARKS[benchmark];
+  const sets = await benchmarkSets(data, benchmark);
+  const cache = cacheFolder(sets);
+  const columns = Object.entries(METHODS[options.method]);
+  const seeds = Array.from({ length: options.seeds }, (_, seed) => seed);
+  /** By pair, column and seed. */
+  const results: number[][][] = [];
+
+  printRow([benchmark, ...columns.map(([name]) => name)]);
+  printRow(['---', ...columns.map(() => '---')]);
+  for (const [s, source] of sets.entries()) {
+    const sourceModels: Promise<Model>[] = [];
+    for (const [t, target] of sets.entries()) {
+      if (s === t) continue;
+      const row: number[][] = columns.map(() => []);
+      for (const seed of seeds) {
+        const sourceModel = (): Promise<Model> =>
+          (sourceModels[seed] ??= train({ data: source, seed }).then(({ model }) => model));
+        for (const [c, [name, run]] of columns.entries()) {
+          row[c][seed] = await cached(
+            join(cache, `${domains[s]}-${domains[t]}-${name}-${seed}.json`),
+            async () => {
+              const model = await run({ source, pool: target.slice(0, POOL_ROWS), seed, sourceModel });
+              return (await evaluate(model, target.slice(POOL_ROWS))).accuracy;
+            },
+          );
+        }
+      }
+      results.push(row);
+      printRow([`${domains[s]} → ${domains[t]}`, ...row.map(summary)]);
+    }
+  }
+  printRow([
+    'mean',
+    ...columns.map((_, c) => summary(seeds.map((seed) => mean(results.map((row) => row[c][seed]))))),
+  ]);
+}
+
+new Command('reproduce')
+  .requiredOption('--data <folder>', 'the data sets')
+  .addOption(new Option('--method <name>').choices(Object.keys(METHODS)).default('ac-bilstm'))
+  .addOption(new Option('--benchmark <name>').choices(Object.keys(BENCHMARKS)).default('amazon'))
+  .option('--seeds <count>', 'runs of each pair', number, 3)
+  .action(reproduce)
+  .parseAsync();

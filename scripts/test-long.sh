@@ -1,0 +1,11 @@
+#!/bin/sh
+# The checks that are too slow for every change. On Debian or Ubuntu, on x86-64, it installs what they need.
+set -eu
+cd "$(dirname "$0")/.."
+
+scripts/install-packages.sh g++ make cmake libgtest-dev googletest clang g++-aarch64-linux-gnu qemu-user
+for variant in release clang tsan arm; do
+  scripts/test-native.sh $variant
+done
+node scripts/build.mjs
+npx vitest run --mode long

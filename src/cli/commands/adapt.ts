@@ -1,0 +1,57 @@
+import { Command, Option } from 'commander';
+import type { AdaptOptions, AdaptReport } from '../../transfer/adapt.js';
+import { METHODS } from '../../transfer/methods.js';
+import { readFiles } from '../input.js';
+import { type SharedFlags, splitFlags, withSharedFlags, withTrainingFlags } from '../options.js';
+import { percent, plural } from '../terminal.js';
+import { runTraining } from '../training-run.js';
+
+interface Flags extends SharedFlags, Omit<AdaptOptions, 'source' | 'target' | 'from'> {
+  target: string[];
+  source?: string[];
+  from?: string;
+  output: string;
+  json?: boolean;
+}
+
+function describe({ method, source, target, before }: AdaptReport): string[] {
+  const start = source ? `${plural(source.rows, 'source row')} to ` : 'to ';
+  const lines = [
+    `Adapted ${source ? 'from ' : ''}${start}${plural(target.rows, 'labelled target row')}, by ${method}.`,
+  ];
+  if (target.accuracy === null)
+    return [...lines, 'There were too few labels to hold any back for measuring accuracy.'];
+  const change =
+    before === null
+      ? percent(target.accuracy)
+      : `${percent(before)} before, ${percent(target.accuracy)} after`;
+  return [...lines, `Accuracy on ${plural(target.validationRows, 'held-back target row')}: ${change}`];
+}
+
+export const adaptCommand = withSharedFlags(
+  withTrainingFlags(
+    new Command('adapt')
+      .summary('adapt a model to your own texts')
+      .description(
+        'Adapts a model to the target: one trained on --source, the one in --from, or the bundled one.',
+      )
+      .requiredOption('--target <file...>', 'your own texts, some with labels')
+      .addOption(new Option('--source <file...>', 'labelled texts from another domain').conflicts('from'))
+      .option('--from <model>', 'a model file, en or zh')
+      .addOption(new Option('--method <name>', 'how to adapt').choices(METHODS)),
+  ),
+).action(async (flags: Flags) => {
+  const { reading, rest } = splitFlags(flags);
+  const { target: targetFiles, source: sourceFiles, output, json, ...options } = rest;
+  const { adapt } = await import('../../transfer/adapt.js');
+  const source = sourceFiles && (await readFiles(sourceFiles, reading));
+  const target = await readFiles(targetFiles, reading);
+  await runTraining({
+    inputs: [...targetFiles, ...(sourceFiles ?? []), ...(options.vectors ? [options.vectors] : [])],
+    output,
+    json,
+    notes: [...(source?.notes ?? []), ...target.notes],
+    run: (onProgress) => adapt({ ...options, source: source?.rows, target: target.rows, onProgress }),
+    describe,
+  });
+});

@@ -1,0 +1,59 @@
+import { Command } from 'commander';
+import { writeStdout } from '../../data/write-stdout.js';
+import { load } from '../../models/load.js';
+import type { Evaluation } from '../../training/evaluate.js';
+import { readFiles } from '../input.js';
+import { type SharedFlags, splitFlags, withSharedFlags } from '../options.js';
+import { percent, plural, printable, say } from '../terminal.js';
+
+interface Flags extends SharedFlags {
+  model?: string;
+  json?: boolean;
+}
+
+/** The first column is aligned left, and the others right. */
+function aligned(rows: string[][]): string {
+  const widthOf = (cell: string): number => cell.replace(/\p{Script=Han}/gu, '..').length;
+  const widths = rows[0].map((_, c) => Math.max(...rows.map((row) => widthOf(row[c]))));
+  const pad = (cell: string, c: number): string => {
+    const space = ' '.repeat(widths[c] - widthOf(cell));
+    return c === 0 ? cell + space : space + cell;
+  };
+  return rows.map((row) => printable(row.map(pad).join('  '))).join('\n');
+}
+
+function describe({ count, accuracy, macroF1, unscored, labels, classes, confusion }: Evaluation): string {
+  const skipped = unscored === 0 ? '' : ` (${plural(unscored, 'row')} got no label, and count as wrong)`;
+  return [
+    `Accuracy ${percent(accuracy)}, macro-F1 ${percent(macroF1)}, on ${plural(count, 'row')}${skipped}`,
+    aligned([
+      ['label', 'rows', 'precision', 'recall', 'F1'],
+      ...classes.map((each) => [
+        each.label,
+        `${each.count}`,
+        ...[each.precision, each.recall, each.f1].map(percent),
+      ]),
+    ]),
+    aligned([
+      ['actual \\ predicted', ...labels],
+      ...confusion.map((row, c) => [labels[c], ...row.map(String)]),
+    ]),
+  ].join('\n\n');
+}
+
+export const evalCommand = withSharedFlags(
+  new Command('eval')
+    .description("measure a model's accuracy on labelled rows")
+    .argument('<file>', 'a file of texts and labels')
+    .option('-m, --model <model>', 'a model file, en or zh (default: the bundled model for each text)')
+    .option('--json', 'print the figures as JSON, in fractions'),
+).action(async (file: string, flags: Flags) => {
+  const { reading, rest } = splitFlags(flags);
+  const { model: name, json, ...computing } = rest;
+  const { evaluate } = await import('../../training/evaluate.js');
+  const model = await load(name, computing);
+  const { rows, notes } = await readFiles([file], reading);
+  const evaluation = await evaluate(model, rows);
+  say(notes[0]);
+  await writeStdout([`${json ? JSON.stringify(evaluation) : describe(evaluation)}\n`]);
+});

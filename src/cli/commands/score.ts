@@ -1,0 +1,79 @@
+import { Command } from 'commander';
+import { fileName } from '../../data/file-errors.js';
+import { openTable, type Table } from '../../data/open-table.js';
+import { tableWriter } from '../../data/table-writer.js';
+import { load } from '../../models/load.js';
+import type { Model } from '../../models/model.js';
+import { pipeline } from '../../models/pipeline.js';
+import { columnsTaken } from '../input.js';
+import { type SharedFlags, splitFlags, withSharedFlags } from '../options.js';
+import { plural, say, withProgress } from '../terminal.js';
+
+interface Flags extends SharedFlags {
+  model?: string;
+  output?: string;
+  escapeFormulas: boolean;
+}
+
+/** The reader's batches are already bounded in bytes, so each goes to the model as it is. */
+function scoredBatches(model: Model, table: Table) {
+  return pipeline(table, {
+    groupsAhead: model.chunksAhead,
+    groupCost: 1,
+    costOf: () => 1,
+    async process([records]) {
+      return { records, predictions: await model.predict(records.map(({ text }) => text)) };
+    },
+  });
+}
+
+async function score(path: string, flags: Flags): Promise<void> {
+  const { reading, rest } = splitFlags(flags);
+  const { model: name, output, escapeFormulas, ...computing } = rest;
+  const model = await load(name, computing);
+  const table = await openTable(path, { ...reading, labels: false });
+  const writer = await tableWriter(table, { output, added: ['sentiment', 'confidence'], escapeFormulas });
+  const started = performance.now();
+  let rows = 0;
+  let unscored = 0;
+
+  await withProgress(
+    (show) => {
+      async function* batches() {
+        for await (const { records, predictions } of scoredBatches(model, table)) {
+          const values = predictions.map(({ label, confidence }) => [
+            label,
+            label === null ? null : Math.round(confidence * 1e4) / 1e4,
+          ]);
+          rows += records.length;
+          unscored += predictions.filter(({ label }) => label === null).length;
+          show('Scoring', table.size && table.bytesRead / table.size, plural(rows, 'row'));
+          yield { records, values };
+        }
+      }
+      return writer.write(batches());
+    },
+    // A bar would be drawn over results that go to the same terminal.
+    output !== undefined || !process.stdout.isTTY,
+  );
+
+  const seconds = ((performance.now() - started) / 1000).toFixed(1);
+  const renamed = writer.added[0] === 'sentiment' ? '' : `; the result is in ${writer.added.join(' and ')}`;
+  const skipped = unscored === 0 ? '' : `; ${plural(unscored, 'row')} had no word that the model knows`;
+  say(
+    `${fileName(path)}: scored ${plural(rows, 'row')} in ${seconds} s${columnsTaken(table)}${renamed}${skipped}`,
+  );
+}
+
+export const scoreCommand = withSharedFlags(
+  new Command('score')
+    .summary('add sentiment and confidence to each row of a file')
+    .description('Writes each row out again, in order, with its sentiment and confidence.')
+    .argument('[file]', 'CSV, TSV, JSON Lines or plain lines, gzipped or not; - is standard input', '-')
+    .option('-m, --model <model>', 'a model file, en or zh (default: the bundled model for each text)')
+    .option(
+      '-o, --output <file>',
+      'where to write, in the format of its extension (default: standard output)',
+    )
+    .option('--no-escape-formulas', 'leave cells that a spreadsheet would run as they are'),
+).action(score);

@@ -1,0 +1,50 @@
+import { Command, Option } from 'commander';
+import { ARCHITECTURES } from '../../models/model-data.js';
+import type { TrainOptions, TrainReport } from '../../training/train.js';
+import { readFiles } from '../input.js';
+import { type SharedFlags, splitFlags, withSharedFlags, withTrainingFlags } from '../options.js';
+import { percent, plural, printable } from '../terminal.js';
+import { runTraining } from '../training-run.js';
+
+interface Flags extends SharedFlags, Omit<TrainOptions, 'data'> {
+  output: string;
+  json?: boolean;
+}
+
+export function describeTraining({
+  rows,
+  labels,
+  validationRows,
+  accuracy,
+  bestEpoch,
+  history,
+}: TrainReport): string[] {
+  return [
+    `Trained on ${plural(rows, 'row')} labelled ${printable(labels.join(', '))}; kept epoch ${bestEpoch} of ${history.length}.`,
+    accuracy === null
+      ? 'There were too few rows to hold any back for measuring accuracy.'
+      : `Accuracy on ${plural(validationRows, 'held-back row')}: ${percent(accuracy)}`,
+  ];
+}
+
+export const trainCommand = withSharedFlags(
+  withTrainingFlags(
+    new Command('train')
+      .description('train a model on labelled rows')
+      .argument('<file...>', 'files of texts and labels')
+      .addOption(new Option('--arch <name>', 'the architecture').choices(ARCHITECTURES)),
+  ),
+).action(async (files: string[], flags: Flags) => {
+  const { reading, rest } = splitFlags(flags);
+  const { output, json, ...options } = rest;
+  const { train } = await import('../../training/train.js');
+  const { rows, notes } = await readFiles(files, reading);
+  await runTraining({
+    inputs: [...files, ...(options.vectors ? [options.vectors] : [])],
+    output,
+    json,
+    notes,
+    run: (onProgress) => train({ ...options, data: rows, onProgress }),
+    describe: describeTraining,
+  });
+});

@@ -1,0 +1,58 @@
+#!/usr/bin/env node
+import { constants } from 'node:os';
+import { Command, CommanderError } from 'commander';
+import { isClosedPipe } from '../data/file-errors.js';
+import { SentishiftError } from '../errors.js';
+import { adaptCommand } from './commands/adapt.js';
+import { doctorCommand } from './commands/doctor.js';
+import { evalCommand } from './commands/eval.js';
+import { scoreCommand } from './commands/score.js';
+import { trainCommand } from './commands/train.js';
+import { vectorsCommand } from './commands/vectors.js';
+import { inFlagTerms } from './options.js';
+import { say } from './terminal.js';
+
+const WRONG_USE = 2;
+const OUR_SIDE = new Set(['ADDON_UNAVAILABLE', 'OUT_OF_MEMORY']);
+
+const program = new Command('sentishift')
+  .description('Sentiment analysis that adapts to your own domain, in English and Chinese.')
+  .version(require('../../package.json').version)
+  .configureOutput({
+    outputError: (message) =>
+      say(
+        message
+          .trim()
+          .replace(/^error/, 'sentishift')
+          .replace('\n', ' '),
+      ),
+  })
+  .exitOverride();
+
+for (const command of [
+  scoreCommand,
+  adaptCommand,
+  trainCommand,
+  evalCommand,
+  vectorsCommand,
+  doctorCommand,
+]) {
+  program.addCommand(command.copyInheritedSettings(program));
+}
+
+// Exiting, unlike dying of the signal, removes a half-written temporary file.
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+  process.on(signal, () => process.exit(128 + constants.signals[signal]));
+}
+
+program.parseAsync().catch((error: unknown) => {
+  if (isClosedPipe(error)) process.exit(0);
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : WRONG_USE;
+  } else if (error instanceof SentishiftError) {
+    say(`sentishift: ${inFlagTerms(error.message)}`);
+    process.exitCode = OUR_SIDE.has(error.code) ? 1 : WRONG_USE;
+  } else {
+    throw error;
+  }
+});

@@ -1,0 +1,46 @@
+import { checkOutput } from '../data/check-output.js';
+import { writeStdout } from '../data/write-stdout.js';
+import type { Model } from '../models/model.js';
+import type { Progress } from '../training/job.js';
+import { percent, say, withProgress } from './terminal.js';
+
+const TITLES = {
+  training: 'Training',
+  source: 'Training on the source',
+  target: 'Adapting',
+  final: 'Adapting on every row',
+};
+
+interface TrainingRun<Report> {
+  /** Files that the output must not replace. */
+  inputs: string[];
+  output: string;
+  json?: boolean;
+  /** Shown once training has begun, so that a refusal is a single line. */
+  notes: string[];
+  run(onProgress: (progress: Progress) => void): Promise<{ model: Model; report: Report }>;
+  describe(report: Report): string[];
+}
+
+/** What `train` and `adapt` share: progress, saving and the report. */
+export async function runTraining<Report>({
+  inputs,
+  output,
+  json,
+  notes,
+  run,
+  describe,
+}: TrainingRun<Report>): Promise<void> {
+  await checkOutput(output, inputs);
+  const { model, report } = await withProgress((show) =>
+    run(({ stage, epoch, epochs, fraction, loss, validation }) => {
+      for (const note of notes.splice(0)) say(note);
+      const accuracy =
+        validation?.accuracy === undefined ? '' : `, validation ${percent(validation.accuracy)}`;
+      show(TITLES[stage], fraction, `epoch ${epoch}/${epochs}, loss ${loss.toFixed(3)}${accuracy}`);
+    }),
+  );
+  await model.save(output);
+  await writeStdout([`${json ? JSON.stringify(report) : describe(report).join('\n')}\n`]);
+  say(`Saved ${output}`);
+}

@@ -1,0 +1,11 @@
+export { type ReadOptions, readDataset } from './data/read-dataset.js';
+export type { Row } from './data/row.js';
+export { type ErrorCode, SentishiftError } from './errors.js';
+export type { Prediction } from './models/classifier.js';
+export { type LoadOptions, load } from './models/load.js';
+export type { Model, PredictOptions } from './models/model.js';
+export { type Token, tokenize } from './text/tokenize.js';
+export { type ClassMetrics, type Evaluation, evaluate } from './training/evaluate.js';
+export type { Progress } from './training/job.js';
+export { type TrainOptions, type TrainReport, train } from './training/train.js';
+export { type AdaptOptions, type AdaptReport, adapt } from './transfer/adapt.js';

@@ -1,0 +1,119 @@
+// docs/model-file.md describes the format.
+import { createHash } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import * as v from 'valibot';
+import { oneOf, parse, real, show } from '../arguments.js';
+import { fileError, fileName } from '../data/file-errors.js';
+import { SentishiftError } from '../errors.js';
+import type { Matrix } from '../nn/tensor.js';
+import { layerSize } from './ac-bilstm.js';
+import { ARCHITECTURES, type ModelData } from './model-data.js';
+import { decodeSafetensors, encodeSafetensors, type StoredTensor } from './safetensors.js';
+
+const FORMAT = 'sentishift';
+const FORMAT_VERSION = '1';
+const SCALES = '.scales';
+const BLANK_CHECKSUM = '0'.repeat(64);
+// Quotes inside a JSON string are escaped, so no word or label can look like this.
+const CHECKSUM_KEY = '"sha256":"';
+
+const json = <S extends v.GenericSchema>(schema: S) =>
+  v.pipe(v.string(), v.parseJson(undefined, 'JSON'), schema);
+
+const metadataSchema = v.object({
+  architecture: oneOf(ARCHITECTURES),
+  sizes: json(
+    v.object({
+      embedding: layerSize,
+      filters: layerSize,
+      window: v.picklist([1, 3, 5, 7, 9]),
+      hidden: layerSize,
+      attention: layerSize,
+    }),
+  ),
+  labels: json(
+    v.pipe(
+      v.array(v.string()),
+      v.check(
+        (labels) => labels.length >= 2 && new Set(labels).size === labels.length,
+        'two or more distinct labels',
+      ),
+    ),
+  ),
+  calibration: json(v.object({ temperature: real(0.01, 100) })),
+  vocabulary: v.string(),
+});
+
+/** Of the whole file, with zeros where the checksum itself stands. */
+function checksum([first, ...rest]: Buffer[]): { at: number; digest: string } {
+  const at = first.indexOf(CHECKSUM_KEY) + CHECKSUM_KEY.length;
+  const hash = createHash('sha256').update(first.subarray(0, at)).update(BLANK_CHECKSUM);
+  for (const chunk of [first.subarray(at + BLANK_CHECKSUM.length), ...rest]) hash.update(chunk);
+  return { at, digest: hash.digest('hex') };
+}
+
+export function encodeModel(data: ModelData): Buffer[] {
+  const tensors = new Map<string, StoredTensor>();
+  for (const [name, { shape, values, scales }] of data.tensors) {
+    tensors.set(name, { shape, values });
+    if (scales) tensors.set(name + SCALES, { shape: [scales.length], values: scales });
+  }
+  const metadata = {
+    format: FORMAT,
+    format_version: FORMAT_VERSION,
+    sha256: BLANK_CHECKSUM,
+    architecture: data.architecture,
+    sizes: JSON.stringify(data.sizes),
+    labels: JSON.stringify(data.labels),
+    calibration: JSON.stringify({ temperature: data.temperature }),
+    vocabulary: data.vocabulary,
+  };
+  const chunks = encodeSafetensors(metadata, tensors);
+  const { at, digest } = checksum(chunks);
+  chunks[0].write(digest, at);
+  return chunks;
+}
+
+function decodeModel(bytes: Buffer): ModelData {
+  const file = decodeSafetensors(bytes);
+  const { format, format_version: version, sha256 } = file.metadata;
+  if (format !== FORMAT) throw new Error('it is not a sentishift model');
+  if (version !== FORMAT_VERSION) {
+    throw new Error(`it has format version ${show(version)}, which needs a later release of sentishift`);
+  }
+  if (checksum([bytes]).digest !== sha256)
+    throw new Error('it is damaged or cut short (its checksum does not match)');
+
+  const { calibration, ...metadata } = parse(metadataSchema, file.metadata, 'metadata');
+  const stored = file.tensors();
+  const tensors = new Map<string, Matrix>();
+  for (const [name, { shape, values }] of stored) {
+    if (name.endsWith(SCALES)) continue;
+    if (shape.length !== 2) throw new Error(`tensor ${show(name)} is not a matrix`);
+    tensors.set(name, {
+      shape: [shape[0], shape[1]],
+      values,
+      scales: stored.get(name + SCALES)?.values as Float32Array,
+    });
+  }
+  return { ...metadata, ...calibration, tensors };
+}
+
+/** Blames the file at `path` for `cause`, unless memory ran out. */
+export function invalidModel(path: string, cause: unknown): Error {
+  if (cause instanceof SentishiftError && cause.code === 'OUT_OF_MEMORY') return cause;
+  return new SentishiftError('INVALID_MODEL', `cannot load ${fileName(path)}: ${(cause as Error).message}`, {
+    cause,
+  });
+}
+
+export async function readModelFile(path: string): Promise<ModelData> {
+  const bytes = await readFile(path).catch((error) => {
+    throw fileError(error, 'read', path);
+  });
+  try {
+    return decodeModel(bytes);
+  } catch (error) {
+    throw invalidModel(path, error);
+  }
+}

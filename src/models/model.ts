@@ -1,0 +1,177 @@
+import { invalidArgument, optionsOf, parse, signalOption } from '../arguments.js';
+import { SentishiftError, throwIfAborted } from '../errors.js';
+import type { Precision } from '../runtime/addon.js';
+import type { Device, PrecisionChoice } from '../runtime/device.js';
+import { runBlocking, type Steps } from '../runtime/steps.js';
+import type { Stream } from '../runtime/stream.js';
+import { LANGUAGES, languageOf } from '../text/language.js';
+import { isText, notText } from '../text/tokenize.js';
+import type { Classifier, Prediction } from './classifier.js';
+import { encodeModel } from './model-file.js';
+import { pipeline } from './pipeline.js';
+import { costOf, MOST_CHUNK, Scheduler } from './scheduler.js';
+
+export interface PredictOptions {
+  signal?: AbortSignal;
+}
+
+export const DEFAULT_QUEUE_LIMIT = 1_000_000;
+
+const predictOptions = optionsOf({ signal: signalOption });
+
+/** A copy, so that the caller may reuse its array while we work. */
+function checkedTexts(input: unknown): string[] {
+  if (!Array.isArray(input)) {
+    if (isText(input)) return [input];
+    throw typeof input === 'string'
+      ? notText('text', input)
+      : invalidArgument('text', 'a string or an array of them', input);
+  }
+  const bad = input.findIndex((text) => !isText(text));
+  if (bad >= 0) throw notText(`texts[${bad}]`, input[bad]);
+  return input.slice();
+}
+
+/** Scores texts. Get one from `load`, `train` or `adapt`. */
+export class Model {
+  readonly labels: readonly string[];
+  readonly device: Device['kind'];
+  readonly threads: number;
+  readonly precision: Precision;
+  readonly #device: Device;
+  /** One, or one for each of `LANGUAGES`. */
+  readonly #classifiers: readonly Classifier[];
+  readonly #scheduler: Scheduler<Prediction>;
+  #closing: Promise<void> | undefined;
+
+  /** @internal */
+  constructor(
+    classifiers: readonly Classifier[],
+    precision: PrecisionChoice,
+    queueLimit = DEFAULT_QUEUE_LIMIT,
+  ) {
+    const { device } = classifiers[0].weights;
+    this.labels = classifiers[0].labels;
+    this.device = device.kind;
+    this.threads = device.threads;
+    this.precision = device.scoringPrecision(precision);
+    this.#device = device;
+    this.#classifiers = classifiers;
+    this.#scheduler = new Scheduler(device, queueLimit, (stream, texts) => this.#score(stream, texts));
+  }
+
+  /** Works off the event loop. Calls made at the same time share batches. */
+  predict(text: string, options?: PredictOptions): Promise<Prediction>;
+  predict(texts: readonly string[], options?: PredictOptions): Promise<Prediction[]>;
+  async predict(
+    input: string | readonly string[],
+    options?: PredictOptions,
+  ): Promise<Prediction | Prediction[]> {
+    this.#checkOpen();
+    const signal = options === undefined ? undefined : parse(predictOptions, options, 'options').signal;
+    const texts = checkedTexts(input);
+    throwIfAborted(signal);
+    const predictions = texts.length === 0 ? [] : await this.#scheduler.submit(texts, signal);
+    return typeof input === 'string' ? predictions[0] : predictions;
+  }
+
+  /** Works on the calling thread, which gives the lowest latency. */
+  predictSync(text: string): Prediction;
+  predictSync(texts: readonly string[]): Prediction[];
+  predictSync(input: string | readonly string[]): Prediction | Prediction[] {
+    this.#checkOpen();
+    const texts = checkedTexts(input);
+    const predictions: Prediction[] = [];
+    for (let start = 0, end = 0; start < texts.length; start = end) {
+      for (let cost = 0; cost < MOST_CHUNK && end < texts.length; ) cost += costOf(texts[end++]);
+      predictions.push(...runBlocking(this.#score(this.#device.blockingStream, texts.slice(start, end))));
+    }
+    return typeof input === 'string' ? predictions[0] : predictions;
+  }
+
+  /** One prediction for each text, in order. It reads only a little ahead, so memory stays bounded. */
+  async *predictStream(
+    texts: Iterable<string> | AsyncIterable<string>,
+    options: PredictOptions = {},
+  ): AsyncGenerator<Prediction, void> {
+    this.#checkOpen();
+    const { signal } = parse(predictOptions, options, 'options');
+    if (
+      typeof texts !== 'object' ||
+      texts === null ||
+      !(Symbol.iterator in texts || Symbol.asyncIterator in texts)
+    ) {
+      throw invalidArgument('texts', 'an iterable of strings', texts);
+    }
+    let index = 0;
+    const groups = pipeline(texts, {
+      process: (group) => this.predict(group, { signal }),
+      costOf(text) {
+        if (!isText(text)) throw notText(`texts[${index}]`, text);
+        index++;
+        return costOf(text);
+      },
+      groupCost: MOST_CHUNK,
+      groupsAhead: this.chunksAhead,
+      signal,
+    });
+    for await (const predictions of groups) {
+      for (const prediction of predictions) {
+        throwIfAborted(signal);
+        yield prediction;
+      }
+    }
+  }
+
+  /** @internal How far a stream of texts must run ahead to keep every thread busy. */
+  get chunksAhead(): number {
+    return 2 * this.threads + 2;
+  }
+
+  /** Writes one safetensors file. An existing file is replaced only once the new one is whole. */
+  async save(path: string): Promise<void> {
+    if (this.#classifiers.length > 1) {
+      throw new SentishiftError(
+        'INVALID_ARGUMENT',
+        "this is two bundled models; to save one, load('en') or load('zh')",
+      );
+    }
+    const data = await this.classifierFor('en').data();
+    const { replaceFile } = await import('../data/replace-file.js');
+    await replaceFile(path, encodeModel(data));
+  }
+
+  /** Frees the model's memory, after the predictions already asked for. Otherwise the garbage collector does. */
+  close(): Promise<void> {
+    this.#closing ??= this.#scheduler.close().then(() => {
+      for (const classifier of this.#classifiers) classifier.close();
+      this.#device.native.trim();
+    });
+    return this.#closing;
+  }
+
+  /** @internal */
+  classifierFor(language: (typeof LANGUAGES)[number]): Classifier {
+    this.#checkOpen();
+    return this.#classifiers[LANGUAGES.indexOf(language)] ?? this.#classifiers[0];
+  }
+
+  #checkOpen(): void {
+    if (this.#closing) throw new SentishiftError('CLOSED', 'the model is closed');
+  }
+
+  *#score(stream: Stream, texts: readonly string[]): Steps<Prediction[]> {
+    if (this.#classifiers.length === 1)
+      return yield* this.#classifiers[0].predict(stream, this.precision, texts);
+    const languages = texts.map(languageOf);
+    const predictions = new Array<Prediction>(texts.length);
+    for (const [c, language] of LANGUAGES.entries()) {
+      const own = texts.filter((_, i) => languages[i] === language);
+      if (own.length === 0) continue;
+      const results = yield* this.#classifiers[c].predict(stream, this.precision, own);
+      for (let i = 0, taken = 0; i < texts.length; i++)
+        if (languages[i] === language) predictions[i] = results[taken++];
+    }
+    return predictions;
+  }
+}

@@ -1,0 +1,168 @@
+import { abortError, SentishiftError } from '../errors.js';
+import { onAbort } from '../on-abort.js';
+import type { Device } from '../runtime/device.js';
+import { runAsync, type Steps } from '../runtime/steps.js';
+import { Stream } from '../runtime/stream.js';
+
+// Work is measured in UTF-16 units, with this much added for each text, whatever its length.
+const TEXT_COST = 128;
+/** A request up to this size never waits for a larger one. */
+const SMALL_REQUEST = 16_384;
+// A chunk is enough texts to find some of like length, and few enough to hold the event loop for about 1 ms.
+const LEAST_CHUNK = 65_536;
+export const MOST_CHUNK = 262_144;
+
+export function costOf(text: string): number {
+  return text.length + TEXT_COST;
+}
+
+type Compute<Result> = (stream: Stream, texts: string[]) => Steps<Result[]>;
+
+interface Job<Result> {
+  readonly texts: readonly string[];
+  readonly results: Result[];
+  /** The first text that no chunk has taken, and the cost from there on. */
+  next: number;
+  cost: number;
+  unanswered: number;
+  resolve(results: Result[]): void;
+  reject(error: unknown): void;
+}
+
+/** Jobs that take turns at a few streams. A chunk merges small jobs, and splits large ones. */
+class Line<Result> {
+  waitingTexts = 0;
+  #waitingCost = 0;
+  readonly #jobs = new Set<Job<Result>>();
+  readonly #lanes = new Set<Promise<void>>();
+  readonly #idleStreams: Stream[] = [];
+  #starting: Promise<void> | undefined;
+
+  constructor(
+    readonly device: Device,
+    readonly compute: Compute<Result>,
+  ) {}
+
+  add(job: Job<Result>): void {
+    this.#jobs.add(job);
+    this.waitingTexts += job.texts.length - job.next;
+    this.#waitingCost += job.cost;
+    // Waiting for the caller's turn to end lets calls made together share a chunk.
+    this.#starting ??= Promise.resolve().then(() => {
+      this.#starting = undefined;
+      this.#start();
+    });
+  }
+
+  remove(job: Job<Result>): void {
+    if (!this.#jobs.delete(job)) return;
+    this.waitingTexts -= job.texts.length - job.next;
+    this.#waitingCost -= job.cost;
+  }
+
+  async close(): Promise<void> {
+    await this.#starting;
+    while (this.#lanes.size > 0) await Promise.all(this.#lanes);
+    for (const stream of this.#idleStreams.splice(0)) stream.close();
+  }
+
+  #start(): void {
+    // One lane more than threads covers the time that each spends in JavaScript.
+    while (this.#jobs.size > 0 && this.#lanes.size <= this.device.threads) {
+      const lane: Promise<void> = this.#runChunk().then(() => {
+        this.#lanes.delete(lane);
+        this.#start();
+      });
+      this.#lanes.add(lane);
+    }
+  }
+
+  #takeChunk(): { job: Job<Result>; start: number; end: number }[] {
+    let room = Math.min(Math.max(this.#waitingCost / (this.device.threads + 1), LEAST_CHUNK), MOST_CHUNK);
+    const parts = [];
+    for (const job of this.#jobs) {
+      if (room <= 0) break;
+      this.remove(job);
+      const start = job.next;
+      while (room > 0 && job.next < job.texts.length) {
+        const cost = costOf(job.texts[job.next++]);
+        room -= cost;
+        job.cost -= cost;
+      }
+      parts.push({ job, start, end: job.next });
+      if (job.next < job.texts.length) this.add(job);
+    }
+    return parts;
+  }
+
+  async #runChunk(): Promise<void> {
+    const parts = this.#takeChunk();
+    try {
+      const stream = this.#idleStreams.pop() ?? new Stream(this.device);
+      const texts = parts.flatMap(({ job, start, end }) => job.texts.slice(start, end));
+      const results = await runAsync(this.compute(stream, texts));
+      this.#idleStreams.push(stream);
+      let taken = 0;
+      for (const { job, start, end } of parts) {
+        for (let i = start; i < end; i++) job.results[i] = results[taken++];
+        job.unanswered -= end - start;
+        if (job.unanswered === 0) job.resolve(job.results);
+      }
+    } catch (error) {
+      for (const { job } of parts) {
+        this.remove(job);
+        job.reject(error);
+      }
+    }
+  }
+}
+
+/** Runs requests off the event loop. Small and large ones have lines of their own, and the device alternates. */
+export class Scheduler<Result> {
+  readonly #small: Line<Result>;
+  readonly #large: Line<Result>;
+  readonly #queueLimit: number;
+
+  constructor(device: Device, queueLimit: number, compute: Compute<Result>) {
+    this.#small = new Line(device, compute);
+    this.#large = new Line(device, compute);
+    this.#queueLimit = queueLimit;
+  }
+
+  /** `texts` must not be empty, nor change afterwards. */
+  submit(texts: readonly string[], signal: AbortSignal | undefined): Promise<Result[]> {
+    const waiting = this.#small.waitingTexts + this.#large.waitingTexts;
+    let cost = 0;
+    for (const text of texts) cost += costOf(text);
+    const line = cost <= SMALL_REQUEST ? this.#small : this.#large;
+    // A bulk job that fills the queue must not turn single texts away.
+    if ((line === this.#small ? line.waitingTexts : waiting) >= this.#queueLimit) {
+      const message = `${waiting} texts are waiting, and queueLimit is ${this.#queueLimit}; try again later`;
+      throw new SentishiftError('QUEUE_FULL', message);
+    }
+    let stopListening: (() => void) | undefined;
+    const done = new Promise<Result[]>((resolve, reject) => {
+      const job = {
+        texts,
+        results: new Array(texts.length),
+        next: 0,
+        cost,
+        unanswered: texts.length,
+        resolve,
+        reject,
+      };
+      line.add(job);
+      if (!signal) return;
+      stopListening = onAbort(signal, () => {
+        line.remove(job);
+        reject(abortError(signal));
+      });
+    });
+    return stopListening ? done.finally(stopListening) : done;
+  }
+
+  /** Waits for the requests already made. */
+  async close(): Promise<void> {
+    await Promise.all([this.#small.close(), this.#large.close()]);
+  }
+}

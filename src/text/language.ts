@@ -1,0 +1,17 @@
+export const LANGUAGES = ['en', 'zh'] as const;
+export type Language = (typeof LANGUAGES)[number];
+
+const HAN = /\p{Script=Han}/u;
+const HAN_OR_LATIN_WORD = /(\p{Script=Han}+)|\p{Script=Latin}+/gu;
+
+/** Chinese where Han characters are at least as many as Latin words; otherwise English. */
+export function languageOf(text: string): Language {
+  if (!HAN.test(text)) return 'en';
+  let lead = 0;
+  for (const [, han] of text.matchAll(HAN_OR_LATIN_WORD)) lead += han ? han.length : -1;
+  return lead >= 0 ? 'zh' : 'en';
+}
+
+export function mainLanguage(texts: readonly string[]): Language {
+  return 2 * texts.filter((text) => languageOf(text) === 'zh').length > texts.length ? 'zh' : 'en';
+}

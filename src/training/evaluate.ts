@@ -1,0 +1,85 @@
+import { invalidArgument, show } from '../arguments.js';
+import type { Row } from '../data/row.js';
+import { Model, type PredictOptions } from '../models/model.js';
+import { badData, labelledRows, listOf } from './rows.js';
+
+export interface ClassMetrics {
+  label: string;
+  /** Rows with this label. */
+  count: number;
+  precision: number;
+  recall: number;
+  f1: number;
+}
+
+/** Every figure but the counts is a fraction. */
+export interface Evaluation {
+  count: number;
+  accuracy: number;
+  /** Over the classes that occur among the labels or the predictions. */
+  macroF1: number;
+  /** Rows that got no label. They count as wrong. */
+  unscored: number;
+  labels: string[];
+  classes: ClassMetrics[];
+  /** `confusion[actual][predicted]`, in the order of `labels`. */
+  confusion: number[][];
+}
+
+const sum = (values: readonly number[]): number => values.reduce((a, b) => a + b, 0);
+const ratio = (part: number, whole: number): number => (whole === 0 ? 0 : part / whole);
+
+export function metrics(
+  labels: readonly string[],
+  actual: readonly string[],
+  predicted: readonly (string | null)[],
+): Evaluation {
+  const confusion = labels.map(() => labels.map(() => 0));
+  const counts = labels.map(() => 0);
+  for (const [i, label] of actual.entries()) {
+    const guess = predicted[i];
+    counts[labels.indexOf(label)]++;
+    if (guess !== null) confusion[labels.indexOf(label)][labels.indexOf(guess)]++;
+  }
+  const guesses = labels.map((_, c) => sum(confusion.map((row) => row[c])));
+  const classes = labels.map((label, c) => ({
+    label,
+    count: counts[c],
+    precision: ratio(confusion[c][c], guesses[c]),
+    recall: ratio(confusion[c][c], counts[c]),
+    f1: ratio(2 * confusion[c][c], counts[c] + guesses[c]),
+  }));
+  const present = classes.filter((_, c) => counts[c] + guesses[c] > 0);
+  return {
+    count: actual.length,
+    accuracy: sum(confusion.map((row, c) => row[c])) / actual.length,
+    macroF1: sum(present.map(({ f1 }) => f1)) / present.length,
+    unscored: actual.length - sum(guesses),
+    labels: [...labels],
+    classes,
+    confusion,
+  };
+}
+
+/** Scores the rows that have a label, and compares. */
+export async function evaluate(
+  model: Model,
+  rows: readonly Row[],
+  options: PredictOptions = {},
+): Promise<Evaluation> {
+  if (!(model instanceof Model)) throw invalidArgument('model', 'a model from load, train or adapt', model);
+  const labelled = labelledRows('rows', rows);
+  if (labelled.length === 0) throw badData('there are no labelled rows to evaluate');
+  const stranger = labelled.find(({ label }) => !model.labels.includes(label));
+  if (stranger)
+    throw badData(`the label ${show(stranger.label)} is not one of the model's (${listOf(model.labels)})`);
+  const predictions = await model.predict(
+    labelled.map(({ text }) => text),
+    options,
+  );
+  return metrics(
+    model.labels,
+    labelled.map(({ label }) => label),
+    predictions.map(({ label }) => label),
+  );
+}

@@ -1,0 +1,49 @@
+// The default settings. docs/accuracy.md says how they were chosen.
+import type { Random } from '../nn/random.js';
+import type { Recipe } from './supervise.js';
+
+export interface Schedule {
+  /** The most passes over the rows. By default, more for fewer rows. */
+  epochs?: number;
+  batchSize?: number;
+  /** Adam's rate after warming up; it then falls to zero. */
+  learningRate?: number;
+}
+
+/** A random stretch of a fifth or more of a text, so that no one phrase can carry its label. Short texts stay whole. */
+export function crop(ids: Int32Array, random: Random): Int32Array {
+  const length = Math.min(ids.length, Math.max(24, Math.ceil(ids.length * (0.2 + 0.8 * random.unit()))));
+  const start = random.below(ids.length - length + 1);
+  return ids.subarray(start, start + length);
+}
+
+const SHARED = {
+  patience: 8,
+  embeddingRate: +(process.env.ER ?? 3),
+  decay: +(process.env.DECAY ?? 1e-5),
+  wordDropout: 0.1,
+  dropout: { vectors: 0.4, features: 0.4, pooled: 0.5 },
+  augment: crop,
+};
+
+function epochsFor(steps: number, rows: number, batchSize: number, least: number, most: number): number {
+  return Math.min(Math.max(Math.round(steps / Math.ceil(rows / batchSize)), least), most);
+}
+
+export function fromScratch(rows: number, { epochs, batchSize = 32, learningRate = 2e-3 }: Schedule): Recipe {
+  return {
+    ...SHARED,
+    epochs: epochs ?? epochsFor(1200, rows, batchSize, 6, 40),
+    batchSize,
+    rate: learningRate,
+  };
+}
+
+export function fineTuning(rows: number, { epochs, batchSize = 16, learningRate = 1e-3 }: Schedule): Recipe {
+  return {
+    ...SHARED,
+    epochs: epochs ?? epochsFor(250, rows, batchSize, 4, 20),
+    batchSize,
+    rate: learningRate,
+  };
+}

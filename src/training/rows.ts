@@ -1,0 +1,86 @@
+import { invalidArgument, show } from '../arguments.js';
+import type { Row } from '../data/row.js';
+import { SentishiftError } from '../errors.js';
+import type { Random } from '../nn/random.js';
+import { isText, notText } from '../text/tokenize.js';
+
+export type LabelledRow = Required<Row>;
+
+/** More than this is a column of ids or texts, taken for the labels by mistake. */
+const MOST_LABELS = 256;
+const MOST_HELD_BACK = 5000;
+/** Fewer rows than this say nothing, and are better trained on. */
+const LEAST_HELD_BACK = 10;
+
+export function badData(message: string): SentishiftError {
+  return new SentishiftError('INVALID_DATA', message);
+}
+
+/** Checks a caller's rows, and returns those that have a label. As in files, a label is a trimmed string. */
+export function labelledRows(name: string, rows: unknown): LabelledRow[] {
+  if (!Array.isArray(rows)) throw invalidArgument(name, 'an array of { text, label } rows', rows);
+  const labelled: LabelledRow[] = [];
+  for (const [i, row] of rows.entries()) {
+    if (typeof row !== 'object' || row === null)
+      throw invalidArgument(`${name}[${i}]`, 'a { text, label } row', row);
+    const { text, label } = row;
+    if (!isText(text)) throw notText(`${name}[${i}].text`, text);
+    if (label === undefined || label === null) continue;
+    if (typeof label !== 'string' && typeof label !== 'boolean' && !Number.isFinite(label)) {
+      throw invalidArgument(`${name}[${i}].label`, 'a string', label);
+    }
+    if (`${label}`.trim() !== '') labelled.push({ text, label: `${label}`.trim() });
+  }
+  return labelled;
+}
+
+/** The labelled rows that there is something to learn from. */
+export function trainingRows(name: string, rows: unknown): LabelledRow[] {
+  return labelledRows(name, rows).filter(({ text }) => text.trim() !== '');
+}
+
+export function listOf(labels: readonly string[]): string {
+  return labels.slice(0, 6).map(show).join(', ') + (labels.length > 6 ? ', ...' : '');
+}
+
+/** The distinct labels in order, if they are enough to learn from. */
+export function labelsOf(name: string, rows: readonly LabelledRow[]): string[] {
+  const labels = [...new Set(rows.map(({ label }) => label))].sort();
+  if (labels.length === 0) throw badData(`${name} has no labelled rows with text`);
+  if (labels.length === 1) {
+    throw badData(`every labelled row of ${name} is ${show(labels[0])}; learning needs two or more classes`);
+  }
+  if (labels.length > MOST_LABELS) {
+    throw badData(
+      `${name} has ${labels.length} labels (${listOf(labels)}), and the limit is ${MOST_LABELS}; check the label column`,
+    );
+  }
+  return labels;
+}
+
+/**
+ * Holds back `share` of each class, up to a limit. Copies of a text stay on one side, or validation
+ * would reward memorising. Every class keeps a row for training.
+ */
+export function split(
+  rows: readonly LabelledRow[],
+  share: number,
+  random: Random,
+): { training: LabelledRow[]; validation: LabelledRow[] } {
+  const classes = new Map<string, string[]>();
+  for (const [text, label] of new Map(rows.map(({ text, label }) => [text, label]))) {
+    if (!classes.has(label)) classes.set(label, []);
+    classes.get(label)?.push(text);
+  }
+  const heldShare = Math.min(share, MOST_HELD_BACK / rows.length);
+  const held = new Set(
+    [...classes.values()].flatMap((texts) =>
+      random.shuffled(texts).slice(0, Math.floor(texts.length * heldShare)),
+    ),
+  );
+  if (held.size < LEAST_HELD_BACK) held.clear();
+  return {
+    training: rows.filter(({ text }) => !held.has(text)),
+    validation: rows.filter(({ text }) => held.has(text)),
+  };
+}

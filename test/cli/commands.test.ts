@@ -1,0 +1,206 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { expect, test, vi } from 'vitest';
+import { example, ROOT, scratch, toyRows } from '../support';
+
+const path = scratch();
+const MAIN = join(ROOT, 'dist/cli/main.js');
+const SMALL = ['--filters', '10', '--hidden-size', '9', '--learning-rate', '0.02'];
+
+function run(args, { input, env } = {}) {
+  return spawnSync(process.execPath, [MAIN, ...args], {
+    input,
+    cwd: path(),
+    encoding: 'utf8',
+    env: { ...process.env, ...env },
+  });
+}
+
+function succeed(...args) {
+  const { status, stdout, stderr } = run(args);
+  expect(status, stderr).toBe(0);
+  return stdout;
+}
+
+function write(name, content) {
+  writeFileSync(
+    path(name),
+    Array.isArray(content) ? content.map((row) => JSON.stringify(row)).join('\n') : content,
+  );
+  return name;
+}
+
+test('score keeps every row and cell, in order', () => {
+  write('in.csv', 'id,review\n007,"Wonderful, I love it"\n008,ужасно\n009,太差了\n');
+  const { stdout, stderr } = run(['score', 'in.csv']);
+  expect(stdout.replace(/,(0\.\d{1,4}|1)$/gm, ',P')).toBe(
+    'id,review,sentiment,confidence\n007,"Wonderful, I love it",positive,P\n008,ужасно,,\n009,太差了,negative,P\n',
+  );
+  expect(stderr).toMatch(/scored 3 rows .* text from 'review'; 1 row had no word/);
+  succeed('score', 'in.csv', '-o', 'out.jsonl.gz');
+  const rows = gunzipSync(readFileSync(path('out.jsonl.gz')))
+    .toString()
+    .trim()
+    .split('\n')
+    .map(JSON.parse);
+  expect(rows.map(({ id, sentiment }) => [id, sentiment])).toEqual([
+    ['007', 'positive'],
+    ['008', null],
+    ['009', 'negative'],
+  ]);
+});
+
+test('score keeps the order of many rows', () => {
+  const lines = Array.from({ length: 30_000 }, (_, i) =>
+    `${i % 3 ? 'wonderful' : 'terrible'} number ${i} ${'and so on '.repeat(i % 5)}`.trim(),
+  );
+  succeed('score', write('many.txt', lines.join('\n')), '-o', 'many.tsv');
+  const rows = readFileSync(path('many.tsv'), 'utf8')
+    .trim()
+    .split('\n')
+    .slice(1)
+    .map((line) => line.split('\t'));
+  expect(rows.map(([text]) => text)).toEqual(lines);
+  expect(rows.filter(([, label], i) => label !== (i % 3 ? 'positive' : 'negative'))).toEqual([]);
+});
+
+test('score answers a line on standard input before the next comes', async () => {
+  const child = spawn(process.execPath, [MAIN, 'score']);
+  let output = '';
+  child.stdout.on('data', (chunk) => (output += chunk));
+  child.stdin.write('terrible\n');
+  await vi.waitFor(() => expect(output).toMatch(/terrible\tnegative/), 30_000);
+  child.stdin.end();
+  expect(await once(child, 'exit')).toEqual([0, null]);
+});
+
+test('score ends quietly when its reader goes', async () => {
+  const child = spawn(process.execPath, [
+    MAIN,
+    'score',
+    path(write('long.txt', 'it works very well\n'.repeat(200_000))),
+  ]);
+  let errors = '';
+  child.stderr.on('data', (chunk) => (errors += chunk));
+  await once(child.stdout, 'data');
+  child.stdout.destroy();
+  expect([await once(child, 'close'), errors]).toEqual([[0, null], '']);
+});
+
+test('an interrupted score leaves the old output and no other file', async () => {
+  write('kept.tsv', 'old');
+  const before = readdirSync(path());
+  const child = spawn(process.execPath, [MAIN, 'score', '-o', path('kept.tsv')]);
+  child.stdin.write('good\n');
+  await vi.waitFor(() => expect(readdirSync(path())).not.toEqual(before), 30_000);
+  child.kill('SIGINT');
+  expect(await once(child, 'exit')).toEqual([130, null]);
+  expect([readdirSync(path()), readFileSync(path('kept.tsv'), 'utf8')]).toEqual([before, 'old']);
+});
+
+test('vectors, train, adapt, eval and score work together', () => {
+  const source = write('source.jsonl', toyRows(['no', 'yes']));
+  const target = write('target.jsonl', toyRows(['no', 'yes'], ['beta', 'alpha']));
+  const accuracy = (model) => JSON.parse(succeed('eval', target, '-m', model, '--json')).accuracy;
+  succeed('vectors', source, target, '-o', 'words.bin', '--embedding-size', '16');
+  expect(succeed('train', source, '-o', 'a.safetensors', '--vectors', 'words.bin', ...SMALL)).toMatch(
+    /held-back rows: 100.0%/,
+  );
+  expect(accuracy('a.safetensors')).toBe(0);
+  const adapted = succeed(
+    'adapt',
+    '--target',
+    target,
+    '--from',
+    'a.safetensors',
+    '-o',
+    'b.safetensors',
+    '--method',
+    'ac-bilstm',
+    '--learning-rate',
+    '0.02',
+  );
+  expect(adapted).toMatch(/0.0% before, 100.0% after/);
+  expect(accuracy('b.safetensors')).toBe(1);
+  const report = JSON.parse(
+    succeed(
+      'adapt',
+      '--source',
+      source,
+      '--target',
+      target,
+      '-o',
+      'c.safetensors',
+      '--vectors',
+      'none',
+      '--json',
+      ...SMALL,
+    ),
+  );
+  expect(report).toMatchObject({ source: { rows: 150 }, target: { accuracy: 1 } });
+  expect(run(['score', '-m', 'c.safetensors'], { input: 'it was alpha' }).stdout).toMatch(
+    /it was alpha\tyes/,
+  );
+});
+
+test('eval prints accuracy, each class and the confusion matrix', () => {
+  write('three.csv', 'text,label\nwonderful,positive\nterrible,positive\nawful,negative\n');
+  expect(succeed('eval', 'three.csv')).toBe(`Accuracy 66.7%, macro-F1 66.7%, on 3 rows
+
+label     rows  precision  recall     F1
+negative     1      50.0%  100.0%  66.7%
+positive     2     100.0%   50.0%  66.7%
+
+actual \\ predicted  negative  positive
+negative                   1         0
+positive                   1         1
+`);
+});
+
+test('doctor says what is in use and why', () => {
+  const { stdout } = run(['doctor', '--threads', '3'], { env: { SENTISHIFT_ISA: 'baseline' } });
+  expect(stdout).toMatch(/Instruction set +baseline \(set by SENTISHIFT_ISA/);
+  expect(stdout).toMatch(/Threads +3 \(set by --threads\)/);
+  expect(stdout).toMatch(/Model zh +loads, .* positive/);
+  const { status, stderr } = run(['doctor'], { env: { SENTISHIFT_ADDON: path('absent.node') } });
+  expect([status, stderr]).toEqual([
+    1,
+    expect.stringMatching(/^sentishift: cannot load the native addon .*absent.node.*\n$/),
+  ]);
+});
+
+test.each([
+  [['scor'], /unknown command 'scor'.*score/],
+  [['score', '--threads', '0'], /--threads: expected a whole number/],
+  [['score', '--threads', 'many'], /not a number/],
+  [['score', '--device', 'cuda'], /no CUDA/],
+  [['score', 'absent.csv'], /cannot read absent.csv/],
+  [['score', 'bad.jsonl', '-o', 'old'], /bad.jsonl, line 2/],
+  [['score', 'huge.txt', '-o', 'old'], /huge.txt, line 2: .* 1,000,000 characters/],
+  [['score', 'one.csv', '-m', 'old'], /cannot load old/],
+  [['train', 'one.csv'], /--output/],
+  [['train', 'one.csv', '-o', 'old'], /two or more classes/],
+  [['train', 'huge.txt', '-o', 'old'], /huge.txt, line 2/],
+  [['train', 'one.csv', '-o', 'one.csv'], /is the input file/],
+  [['train', example('books.csv'), '-o', 'absent/model'], /folder does not exist/],
+  [['adapt', '--target', 'bad.jsonl', '-o', 'old'], /line 2/],
+  [
+    ['adapt', '--target', 'one.csv', '--source', 'one.csv', '--from', 'en', '-o', 'old'],
+    /cannot be used with/,
+  ],
+  [['vectors', 'one.csv', '-o', 'old'], /more text/],
+])('%j exits 2 with one line, and harms no file', (args, message) => {
+  write('old', 'precious');
+  write('one.csv', 'text,label\ngood,yes\nfine,yes\n');
+  write('bad.jsonl', '{"text":"good"}\n{"text":\n');
+  write('huge.txt', `good\n${'a '.repeat(500_001)}\n`);
+  const before = readdirSync(path());
+  const { status, stdout, stderr } = run(args, { input: '' });
+  expect([status, stdout]).toEqual([2, '']);
+  expect(stderr).toMatch(/^sentishift: [^\n]+\n$/);
+  expect(stderr).toMatch(message);
+  expect([readdirSync(path()), readFileSync(path('old'), 'utf8')]).toEqual([before, 'precious']);
+});
