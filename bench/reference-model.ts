@@ -1,5 +1,6 @@
+import { writeFile } from 'node:fs/promises';
 import { load, tokenize, train } from '../src';
-import { readModelFile } from '../src/models/model-file';
+import { encodeModel } from '../src/models/model-file';
 import { REFERENCE_SIZE, type WriteReferenceModel } from './contract';
 
 /**
@@ -16,8 +17,10 @@ export const writeReferenceModel: WriteReferenceModel = async (path, texts) => {
     hiddenSize: REFERENCE_SIZE.hidden,
     epochs: 3,
   });
-  await model.save(path);
-  const words = (await readModelFile(path)).vocabulary.split('\n');
+  // The peers know nothing of calibration.
+  const data = { ...(await model.classifierFor('en').data()), temperature: 1 };
+  await writeFile(path, encodeModel(data));
+  const words = data.vocabulary.split('\n');
   const ids = new Map(words.map((word, id) => [word, id]));
   return {
     idsOf: (text) => tokenize(text).map(({ word }) => ids.get(word) ?? 0),

@@ -4,7 +4,13 @@ import { SentishiftError } from './errors.js';
 
 /** A value as an error message shows it: short, and on one line. */
 export function show(value: unknown): string {
-  return inspect(value, { depth: 0, maxArrayLength: 3, maxStringLength: 40, breakLength: Infinity });
+  const text = inspect(value, {
+    depth: 0,
+    maxArrayLength: 3,
+    maxStringLength: 40,
+    breakLength: Infinity,
+  }).split('\n')[0];
+  return text.length > 100 ? `${text.slice(0, 100)}...` : text;
 }
 
 export function invalidArgument(name: string, expected: string, received: unknown): SentishiftError {

@@ -66,6 +66,15 @@ test('a model that is dropped without close is freed', () => {
   expect(node('--expose-gc', '-e', program)).toBe('true 0');
 });
 
+test('models that are dropped one after another do not pile up', () => {
+  const program = `
+    (async () => {
+      for (let i = 0; i < 40; i++) await (await require('sentishift').load('en')).predict('good');
+      console.log(process.resourceUsage().maxRSS / 1024);
+    })();`;
+  expect(Number(node('-e', program))).toBeLessThan(600);
+});
+
 test('the quick start gains by adapting', () => {
   const [before, after] = [...node('examples/quick-start.mjs').matchAll(/adapting: ([\d.]+)%/g)].map(
     ([, figure]) => Number(figure),

@@ -95,7 +95,7 @@ export const open: Open = ({ variant, threads }) => {
   const device = getDevice({ threads });
   const choice = variant === 'default' ? 'auto' : (variant as Precision);
   return {
-    version: `${require('../../package.json').version}, ${device.instructionSet.name}`,
+    version: `sentishift ${require('../../package.json').version}, ${device.instructionSet.name}`,
     peak: () => ({
       fp32: peakOf(device, 'fp32'),
       bf16: peakOf(device, 'bf16'),

@@ -103,7 +103,8 @@ Napi::Value Device::upload(Info info) {
       }
     };
   }
-  return handles_.add(info.Env(), backend_->upload(shape.rows, shape.cols, write));
+  return handles_.add(info.Env(), backend_->upload(shape.rows, shape.cols, write),
+                      size * int64_t{sizeof(float)});
 }
 
 Napi::Value Device::indices(Info info) {

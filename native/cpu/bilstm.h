@@ -60,6 +60,7 @@ void forward_group(Context& context, const BiLstm& op, const Panels<P> input, co
   const int64_t x_room = room_for<P>(op.x.cols), h_room = room_for<P>(hidden);
   const Block cell_memory(context.memory(), kGroupSize * padded * sizeof(float));
   const Block x_memory(context.memory(), kGroupSize * x_room * sizeof(Cell));
+  const Block sum_memory(context.memory(), padded / kLanes * kGroupSize * sizeof(TileRow<P>));
   // Two copies of h: later panels still read the old one.
   const Block h_memory(context.memory(), 2 * kGroupSize * h_room * sizeof(Cell));
   float* const cells = cell_memory.as<float>();
@@ -72,34 +73,54 @@ void forward_group(Context& context, const BiLstm& op, const Panels<P> input, co
   }
   zero(cells, kGroupSize * padded);
 
-  for (int64_t step = 0; step < group.length[0]; ++step) {
-    const int64_t running = group.running_at(step);
-    const Cell* x[kGroupSize];
-    RowScale x_scales[kGroupSize] = {};
+  // A tile with few rows waits on the weights, so the inputs of as many steps as fit share one.
+  const Cell* x[kGroupSize];
+  RowScale x_scales[kGroupSize] = {};
+  int64_t x_rows = 0, x_used = 0;
+
+  for (int64_t step = 0, running = 0; step < group.length[0]; ++step, x_used += running) {
+    running = group.running_at(step);
+    const bool new_inputs = x_used == x_rows;
+    if (new_inputs) {
+      x_rows = x_used = 0;
+      for (int64_t s = step; s < group.length[0] && x_rows + group.running_at(s) <= kGroupSize; ++s) {
+        for (int64_t m = 0, count = group.running_at(s); m < count; ++m, ++x_rows) {
+          x[x_rows] = encode_row<P>(op.x.row(group.token(m, s)), op.x.cols,
+                                    x_memory.as<Cell>() + x_rows * x_room, x_scales[x_rows]);
+          if (s + 1 < group.length[m]) prefetch(op.x.row(group.token(m, s + 1)), op.x.cols);
+        }
+      }
+    }
     float *y[kGroupSize], *saved[kGroupSize];
     for (int64_t m = 0; m < running; ++m) {
-      const int64_t token = group.token(m, step);
-      x[m] = encode_row<P>(op.x.row(token), op.x.cols, x_memory.as<Cell>() + m * x_room, x_scales[m]);
-      y[m] = op.y.row(token) + direction * hidden;
-      saved[m] = op.saved ? op.saved.row(token) : nullptr;
-      if (step + 1 < group.length[m]) prefetch(op.x.row(group.token(m, step + 1)), op.x.cols);
+      y[m] = op.y.row(group.token(m, step)) + direction * hidden;
+      saved[m] = op.saved ? op.saved.row(group.token(m, step)) : nullptr;
     }
     for (int64_t unit = 0; unit < hidden; unit += kLanes) {
       const int64_t panel = (direction * padded + unit) / kLanes, left = hidden - unit;
-      TileRow<P> from_x[kGroupSize], from_h[kGroupSize];
-      multiply_rows<P>(running, x, 1, input[panel], input.depth, from_x);
+      // Sums that no later step needs all take the first place, which stays in L1.
+      TileRow<P>* const from_x =
+          sum_memory.as<TileRow<P>>() + (x_rows == running ? 0 : unit / kLanes * kGroupSize);
+      TileRow<P> from_h[kGroupSize];
+      if (new_inputs) multiply_rows<P>(x_rows, x, 1, input[panel], input.depth, from_x);
       multiply_rows<P>(running, h[step % 2], 1, recurrent[panel], recurrent.depth, from_h);
 
-      // Gate by gate and then the cells, so that neighbouring iterations are short and independent.
-      Vec gates[4][kGroupSize];
+      // All the gates and then the cells, so that neighbouring work is independent.
+      Vec gates[4][kGroupSize], base[4];
+      ColumnScale<P> x_column[4], h_column[4];
 #pragma GCC unroll 4
-      for (int64_t gate = 0; gate < 4; ++gate) {
-        const ColumnScale<P> x_column = input.scale(panel, gate), h_column = recurrent.scale(panel, gate);
-        const Vec base = load(bias + gate * hidden + unit, left);
-        for (int64_t m = 0; m < running; ++m) {
-          const Vec sum =
-              x_column.add(h_column.add(base, from_h[m][gate], kUnitScale), from_x[m][gate], x_scales[m]);
-          gates[gate][m] = gate == 2 ? tanh<P>(sum) : sigmoid<P>(sum);
+      for (int64_t g = 0; g < 4; ++g) {
+        x_column[g] = input.scale(panel, g);
+        h_column[g] = recurrent.scale(panel, g);
+        base[g] = load(bias + g * hidden + unit, left);
+      }
+#pragma GCC unroll 1
+      for (int64_t m = 0; m < running; ++m) {
+#pragma GCC unroll 4
+        for (int64_t g = 0; g < 4; ++g) {
+          const Vec sum = x_column[g].add(h_column[g].add(base[g], from_h[m][g], kUnitScale),
+                                          from_x[x_used + m][g], x_scales[x_used + m]);
+          gates[g][m] = g == 2 ? tanh<P>(sum) : sigmoid<P>(sum);
         }
       }
       for (int64_t m = 0; m < running; ++m) {

@@ -27,19 +27,18 @@ class Vocabulary {
  public:
   static constexpr int32_t kMissing = -1;
 
-  int32_t find(std::u16string_view word) const { return slots_[slot_of(word, hash(word))].id; }
+  int32_t find(std::u16string_view word) const;
   // Returns the word's number, whether or not it is new.
   int32_t add(std::u16string_view word);
   const Strings& words() const { return words_; }
 
  private:
   struct Slot {
-    uint32_t hash = 0;
+    uint64_t key = 0;
     int32_t id = kMissing;
   };
 
-  static uint32_t hash(std::u16string_view word);
-  size_t slot_of(std::u16string_view word, uint32_t hash) const;
+  size_t slot_of(std::u16string_view word, uint64_t key) const;
 
   Strings words_;
   std::vector<Slot> slots_ = std::vector<Slot>(1024);  // Open addressing, at most half full.

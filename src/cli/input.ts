@@ -4,6 +4,7 @@ import type { ReadOptions } from '../data/file-options.js';
 import { openTable, type Table } from '../data/open-table.js';
 import { readRows } from '../data/read-dataset.js';
 import type { Row } from '../data/row.js';
+import { SentishiftError } from '../errors.js';
 import { plural } from './terminal.js';
 
 export function columnsTaken({ format, textColumn, labelColumn }: Table): string {
@@ -11,21 +12,25 @@ export function columnsTaken({ format, textColumn, labelColumn }: Table): string
   return `, text from ${show(textColumn)}${labelColumn === undefined ? '' : `, labels from ${show(labelColumn)}`}`;
 }
 
-/** The files' rows, and a line for each file that says what was read. */
-export async function readFiles(
+/** The rows of files of which at least one has labels, and a line for each file that says what was read. */
+export async function readLabelledFiles(
   paths: readonly string[],
   options: ReadOptions,
 ): Promise<{ rows: Row[]; notes: string[] }> {
   let rows: Row[] = [];
   const notes: string[] = [];
   for (const path of paths) {
-    const table = await openTable(path, options);
+    const table = await openTable(path, { ...options, labelsOptional: paths.length > 1 });
     const own = await readRows(table);
     const labelled = own.filter(({ label }) => label !== undefined).length;
     notes.push(
       `${fileName(path)}: ${plural(own.length, 'row')}, ${labelled.toLocaleString('en-US')} labelled${columnsTaken(table)}`,
     );
     rows = rows.concat(own);
+  }
+  if (rows.every(({ label }) => label === undefined)) {
+    const message = `there are no labelled rows in ${paths.map(fileName).join(', ')}; add some, or name their column with --label-column`;
+    throw new SentishiftError('INVALID_DATA', message);
   }
   return { rows, notes };
 }

@@ -40,9 +40,13 @@ for (const command of [
   program.addCommand(command.copyInheritedSettings(program));
 }
 
-// Exiting, unlike dying of the signal, removes a half-written temporary file.
+// Exit handlers remove a half-written temporary file. Dying of the signal after them does not wait, as exiting
+// would, for a thread that is blocked in opening a pipe.
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-  process.on(signal, () => process.exit(128 + constants.signals[signal]));
+  process.once(signal, () => {
+    process.once('exit', () => process.kill(process.pid, signal));
+    process.exit(128 + constants.signals[signal]);
+  });
 }
 
 program.parseAsync().catch((error: unknown) => {

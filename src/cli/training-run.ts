@@ -1,6 +1,7 @@
 import { checkOutput } from '../data/check-output.js';
 import { writeStdout } from '../data/write-stdout.js';
 import type { Model } from '../models/model.js';
+import { savePath } from '../models/model-path.js';
 import type { Progress } from '../training/job.js';
 import { percent, say, withProgress } from './terminal.js';
 
@@ -13,7 +14,7 @@ const TITLES = {
 
 interface TrainingRun<Report> {
   /** Files that the output must not replace. */
-  inputs: string[];
+  inputs: (string | undefined)[];
   output: string;
   json?: boolean;
   /** Shown once training has begun, so that a refusal is a single line. */
@@ -31,7 +32,7 @@ export async function runTraining<Report>({
   run,
   describe,
 }: TrainingRun<Report>): Promise<void> {
-  await checkOutput(output, inputs);
+  await checkOutput(savePath(output), inputs);
   const { model, report } = await withProgress((show) =>
     run(({ stage, epoch, epochs, fraction, loss, validation }) => {
       for (const note of notes.splice(0)) say(note);

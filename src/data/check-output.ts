@@ -9,8 +9,10 @@ function identify(path: string): Promise<BigIntStats | undefined> {
 }
 
 /** Fails before any work is done, if the output cannot be written or is an input under any name. */
-export async function checkOutput(output: string, inputs: readonly string[]): Promise<void> {
-  const [to, ...from] = await Promise.all([output, ...inputs].map(identify));
+export async function checkOutput(output: string, inputs: readonly (string | undefined)[]): Promise<void> {
+  const [to, ...from] = await Promise.all(
+    [output, ...inputs.filter((input) => input !== undefined)].map(identify),
+  );
   if (to?.isFile() && from.some((input) => to.dev === input?.dev && to.ino === input.ino)) {
     throw new SentishiftError(
       'INVALID_ARGUMENT',

@@ -68,7 +68,7 @@ export class DelimitedParser implements RecordParser {
     this.textAt = requireColumn({ path: this.path, line, names }, 'text', textColumn);
     this.textColumn = names[this.textAt];
     if (labels === false) return;
-    const find = labelColumn === undefined ? findColumn : requireColumn;
+    const find = labelColumn === undefined || this.options.labelsOptional ? findColumn : requireColumn;
     this.labelAt = find({ path: this.path, line, names }, 'label', labelColumn);
     if (this.labelAt !== undefined) this.labelColumn = names[this.labelAt];
   }

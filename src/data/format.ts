@@ -11,7 +11,7 @@ const ALIASES = new Map<string, Format>([
 ]);
 
 /** Names that promise a format which we do not write: CSV under one of them would only mislead. */
-const FOREIGN = ['json', 'xlsx', 'xls', 'ods', 'parquet', 'zip'];
+const FOREIGN = ['json', 'xlsx', 'xls', 'ods', 'parquet', 'zip', 'safetensors'];
 
 export function isGzipName(path: string): boolean {
   return /\.gz$/i.test(path);

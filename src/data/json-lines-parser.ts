@@ -53,6 +53,7 @@ export class JsonLinesParser implements RecordParser {
     const { labelColumn, labels } = this.options;
     if (
       labelColumn !== undefined &&
+      !this.options.labelsOptional &&
       labels !== false &&
       this.labelColumn === undefined &&
       this.keys.size > 0

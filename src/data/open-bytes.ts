@@ -1,5 +1,6 @@
-import { open } from 'node:fs/promises';
+import { createReadStream, fstat, open } from 'node:fs';
 import { addAbortSignal, type Readable } from 'node:stream';
+import { promisify } from 'node:util';
 import { throwIfAborted } from '../errors.js';
 import { fileError, invalidData } from './file-errors.js';
 import { gunzipIfNeeded } from './gzip.js';
@@ -19,9 +20,12 @@ export interface ByteSource {
 
 async function openStream(path: string): Promise<{ stream: Readable; size?: number }> {
   if (path === '-') return { stream: process.stdin };
-  const file = await open(path);
-  const stats = await file.stat();
-  const stream = file.createReadStream({ highWaterMark: CHUNK_BYTES });
+  const fd = await promisify(open)(path, 'r');
+  const stats = await promisify(fstat)(fd);
+  // A file read that waits on a quiet pipe holds a thread, and cannot be cancelled.
+  const stream = stats.isFIFO()
+    ? new (await import('node:net')).Socket({ fd, writable: false })
+    : createReadStream(path, { fd, highWaterMark: CHUNK_BYTES });
   return { stream, size: stats.isFile() ? stats.size : undefined };
 }
 

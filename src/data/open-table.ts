@@ -43,7 +43,7 @@ async function parserFor(
 
 /** Opens a file, or standard input for `-`, and reads as far as its first records, to learn the columns. */
 export async function openTable(path: string, options: TableOptions = {}): Promise<Table> {
-  const { labels: _, ...reading } = options;
+  const { labels: _, labelsOptional: __, ...reading } = options;
   parse(filePath, path, 'path');
   const { format = inputFormat(path), encoding, signal } = parse(readOptions, reading, 'options');
   const records: TableRecord[] = [];

@@ -5,8 +5,8 @@ import type { Emit, RecordParser, TableOptions } from './record-parser.js';
 
 /** One text a line. Blank lines are records too, so that output lines up with input. */
 export function plainParser(path: string, options: TableOptions, emit: Emit): RecordParser {
-  const wanted =
-    options.textColumn === 'text' ? options.labelColumn : (options.textColumn ?? options.labelColumn);
+  const labelColumn = options.labelsOptional ? undefined : options.labelColumn;
+  const wanted = options.textColumn === 'text' ? labelColumn : (options.textColumn ?? labelColumn);
   if (wanted !== undefined) {
     const problem = `read as plain lines, which have no column ${show(wanted)}; name the format with --format`;
     throw invalidData(path, undefined, problem);

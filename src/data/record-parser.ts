@@ -3,6 +3,8 @@ import type { ReadOptions } from './file-options.js';
 export interface TableOptions extends ReadOptions {
   /** False when only texts are wanted, so that doubt about the label column is no obstacle. */
   labels?: boolean;
+  /** The file may lack `labelColumn`, as one of several may. */
+  labelsOptional?: boolean;
 }
 
 export interface TableRecord {

@@ -5,7 +5,8 @@ import type { Pass, Tokens } from '../nn/pass.js';
 import type { Tensor } from '../nn/tensor.js';
 import type { Weights } from '../nn/weights.js';
 
-export const layerSize = integer(1, 2048);
+export const WIDEST_LAYER = 2048;
+export const layerSize = integer(1, WIDEST_LAYER);
 
 export interface AcBiLstmSizes {
   embedding: number;

@@ -1,13 +1,12 @@
-import { join } from 'node:path';
 import * as v from 'valibot';
 import { integer, optionsOf, parse } from '../arguments.js';
 import { filePath } from '../data/file-options.js';
-import { PACKAGE_ROOT } from '../runtime/addon.js';
 import { type ComputeOptions, computeEntries, type Device, getDevice } from '../runtime/device.js';
 import { LANGUAGES } from '../text/language.js';
 import { Classifier } from './classifier.js';
 import { Model } from './model.js';
 import { invalidModel, readModelFile } from './model-file.js';
+import { modelPath } from './model-path.js';
 
 export interface LoadOptions extends ComputeOptions {
   /** While this many texts are waiting, a further request fails with `QUEUE_FULL`. A million by default. */
@@ -18,13 +17,6 @@ const loadOptions = optionsOf({
   ...computeEntries,
   queueLimit: v.optional(integer(1, Number.MAX_SAFE_INTEGER)),
 });
-
-/** A language names its bundled model; anything else is a path. */
-export function modelPath(name: string): string {
-  return LANGUAGES.some((language) => language === name)
-    ? join(PACKAGE_ROOT, 'models', `${name}.safetensors`)
-    : name;
-}
 
 async function loadClassifier(device: Device, path: string): Promise<Classifier> {
   const data = await readModelFile(path);

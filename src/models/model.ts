@@ -4,10 +4,11 @@ import type { Precision } from '../runtime/addon.js';
 import type { Device, PrecisionChoice } from '../runtime/device.js';
 import { runBlocking, type Steps } from '../runtime/steps.js';
 import type { Stream } from '../runtime/stream.js';
-import { LANGUAGES, languageOf } from '../text/language.js';
+import { LANGUAGES, type Language, languageOf } from '../text/language.js';
 import { isText, notText } from '../text/tokenize.js';
 import type { Classifier, Prediction } from './classifier.js';
 import { encodeModel } from './model-file.js';
+import { savePath } from './model-path.js';
 import { pipeline } from './pipeline.js';
 import { costOf, MOST_CHUNK, Scheduler } from './scheduler.js';
 
@@ -15,7 +16,7 @@ export interface PredictOptions {
   signal?: AbortSignal;
 }
 
-export const DEFAULT_QUEUE_LIMIT = 1_000_000;
+const DEFAULT_QUEUE_LIMIT = 1_000_000;
 
 const predictOptions = optionsOf({ signal: signalOption });
 
@@ -138,7 +139,7 @@ export class Model {
     }
     const data = await this.classifierFor('en').data();
     const { replaceFile } = await import('../data/replace-file.js');
-    await replaceFile(path, encodeModel(data));
+    await replaceFile(savePath(path), encodeModel(data));
   }
 
   /** Frees the model's memory, after the predictions already asked for. Otherwise the garbage collector does. */
@@ -151,7 +152,7 @@ export class Model {
   }
 
   /** @internal */
-  classifierFor(language: (typeof LANGUAGES)[number]): Classifier {
+  classifierFor(language: Language): Classifier {
     this.#checkOpen();
     return this.#classifiers[LANGUAGES.indexOf(language)] ?? this.#classifiers[0];
   }

@@ -1,3 +1,4 @@
+import { invalidArgument } from '../arguments.js';
 import { type Arena, Resource } from '../runtime/arena.js';
 
 export type Shape = readonly [rows: number, columns: number];
@@ -15,10 +16,9 @@ export class Tensor extends Resource {
   readonly columns: number;
 
   /** Without values, it holds zeros. */
-  constructor(
-    arena: Arena,
-    { shape: [rows, columns], values, scales }: Pick<Matrix, 'shape'> & Partial<Matrix>,
-  ) {
+  constructor(arena: Arena, { shape, values, scales }: Pick<Matrix, 'shape'> & Partial<Matrix>) {
+    if (!Array.isArray(shape) || shape.length !== 2) throw invalidArgument('shape', '[rows, columns]', shape);
+    const [rows, columns] = shape;
     super(arena, (native) =>
       values === undefined ? native.allocate(rows, columns) : native.upload(rows, columns, values, scales),
     );
@@ -41,11 +41,12 @@ export class Parameter extends Tensor {
 
 /** Whole numbers on a device: token ids, offsets or class labels. */
 export class Indices extends Resource {
-  constructor(
-    arena: Arena,
-    readonly values: Int32Array,
-  ) {
+  /** A copy, so that the caller may reuse its array. */
+  readonly values: Int32Array;
+
+  constructor(arena: Arena, values: Int32Array) {
     super(arena, (native) => native.indices(values));
+    this.values = values.slice();
   }
 
   get count(): number {

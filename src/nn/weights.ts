@@ -1,10 +1,11 @@
-import { invalidArgument } from '../arguments.js';
+import * as v from 'valibot';
+import { invalidArgument, optionsOf, parse } from '../arguments.js';
 import { Arena } from '../runtime/arena.js';
-import type { Device } from '../runtime/device.js';
+import { Device } from '../runtime/device.js';
 import type { Stream } from '../runtime/stream.js';
 import { squaredNorm } from './operations.js';
 import { Pass } from './pass.js';
-import { Random } from './random.js';
+import { Random, seedSchema } from './random.js';
 import { type Matrix, Parameter, type Shape } from './tensor.js';
 
 export interface WeightsOptions {
@@ -14,6 +15,12 @@ export interface WeightsOptions {
   /** Makes it an error for a parameter to have no starting values. */
   complete?: boolean;
 }
+
+const optionsSchema = optionsOf({
+  seed: v.optional(seedSchema),
+  values: v.optional(v.instance(Map<string, Matrix>)),
+  complete: v.optional(v.boolean()),
+});
 
 /** Makes a network's parameters, and owns them. */
 export class Weights {
@@ -25,8 +32,10 @@ export class Weights {
 
   constructor(
     readonly device: Device,
-    { seed = 0, values, complete = false }: WeightsOptions = {},
+    options: WeightsOptions = {},
   ) {
+    if (!(device instanceof Device)) throw invalidArgument('device', 'one from getDevice', device);
+    const { seed = 0, values, complete = false } = parse(optionsSchema, options, 'options');
     this.#arena = new Arena(device.native);
     this.#random = new Random(seed);
     this.#unclaimed = new Map(values);

@@ -20,10 +20,15 @@ export class Arena {
   }
 
   add(create: (native: NativeDevice) => Handle): Handle {
-    if (this.#closed) throw new SentishiftError('CLOSED', 'this pass, stream or set of weights is closed');
+    this.checkOpen();
     const handle = create(this.#native);
     this.#handles.push(handle);
     return handle;
+  }
+
+  checkOpen(): void {
+    if (this.#closed)
+      throw new SentishiftError('CLOSED', 'the pass, stream or weights that own this are closed');
   }
 
   close(): void {
@@ -35,12 +40,17 @@ export class Arena {
 
 /** A native object. Holding it keeps its arena from being collected. */
 export class Resource {
-  readonly handle: Handle;
+  readonly #handle: Handle;
 
   constructor(
     protected readonly arena: Arena,
     create: (native: NativeDevice) => Handle,
   ) {
-    this.handle = arena.add(create);
+    this.#handle = arena.add(create);
+  }
+
+  get handle(): Handle {
+    this.arena.checkOpen();
+    return this.#handle;
   }
 }

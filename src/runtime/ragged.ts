@@ -1,3 +1,5 @@
+import { invalidArgument } from '../arguments.js';
+
 /** Sequences of token ids, end to end: sequence `s` runs from `offsets[s]` up to `offsets[s + 1]`. */
 export interface Ragged {
   ids: Int32Array;
@@ -19,7 +21,13 @@ export function sequencesOf({ ids, offsets }: Ragged): Int32Array[] {
   return sequences;
 }
 
-export function ragged(sequences: readonly ArrayLike<number>[]): Ragged {
+export function ragged(sequences: readonly (Int32Array | readonly number[])[]): Ragged {
+  if (
+    !Array.isArray(sequences) ||
+    sequences.some((ids) => !Array.isArray(ids) && !(ids instanceof Int32Array))
+  ) {
+    throw invalidArgument('sequences', 'an array of arrays of ids', sequences);
+  }
   const offsets = new Int32Array(sequences.length + 1);
   for (let s = 0; s < sequences.length; s++) offsets[s + 1] = offsets[s] + sequences[s].length;
   const ids = new Int32Array(offsets[sequences.length]);

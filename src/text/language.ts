@@ -1,6 +1,10 @@
 export const LANGUAGES = ['en', 'zh'] as const;
 export type Language = (typeof LANGUAGES)[number];
 
+export function isLanguage(name: string): name is Language {
+  return LANGUAGES.includes(name as Language);
+}
+
 const HAN = /\p{Script=Han}/u;
 const HAN_OR_LATIN_WORD = /(\p{Script=Han}+)|\p{Script=Latin}+/gu;
 

@@ -1,7 +1,7 @@
 import { invalidArgument, show } from '../arguments.js';
 import type { Row } from '../data/row.js';
 import { Model, type PredictOptions } from '../models/model.js';
-import { badData, labelledRows, listOf } from './rows.js';
+import { badData, labelledRows, listOf, respell } from './rows.js';
 
 export interface ClassMetrics {
   label: string;
@@ -68,11 +68,13 @@ export async function evaluate(
   options: PredictOptions = {},
 ): Promise<Evaluation> {
   if (!(model instanceof Model)) throw invalidArgument('model', 'a model from load, train or adapt', model);
-  const labelled = labelledRows('rows', rows);
+  const labelled = respell(labelledRows('rows', rows), model.labels);
   if (labelled.length === 0) throw badData('there are no labelled rows to evaluate');
   const stranger = labelled.find(({ label }) => !model.labels.includes(label));
   if (stranger)
-    throw badData(`the label ${show(stranger.label)} is not one of the model's (${listOf(model.labels)})`);
+    throw badData(
+      `the label ${show(stranger.label)} is not one of the model's (${listOf(model.labels)}); rename it, or adapt the model`,
+    );
   const predictions = await model.predict(
     labelled.map(({ text }) => text),
     options,

@@ -1,10 +1,12 @@
+import * as v from 'valibot';
+import { callback, integer, invalidArgument, optionsOf, parse, real, signalOption } from '../arguments.js';
 import { SentishiftError, throwIfAborted } from '../errors.js';
-import type { Optimiser } from '../nn/optimisers.js';
+import { Optimiser } from '../nn/optimisers.js';
 import { Pass } from '../nn/pass.js';
-import { Random } from '../nn/random.js';
+import { Random, seedSchema } from '../nn/random.js';
 import type { Tensor } from '../nn/tensor.js';
-import type { PrecisionChoice } from '../runtime/device.js';
-import type { Stream } from '../runtime/stream.js';
+import { computeEntries, type PrecisionChoice } from '../runtime/device.js';
+import { Stream } from '../runtime/stream.js';
 
 export interface Validation {
   /** Lower is better. It chooses the epoch. */
@@ -38,7 +40,9 @@ export interface FitOptions<Batch> {
   loss(pass: Pass, batch: Batch): Tensor;
   /** Called after each epoch. With it, the parameters end as they were after the best one. */
   validate?(): Promise<Validation>;
-  /** Stops after this many epochs with no better validation loss. */
+  /** A later epoch counts as the better unless its validation loss is above the lowest by more than this share. */
+  tolerance?: number;
+  /** Stops this many epochs after the best one. */
   patience?: number;
   /** The factor on the learning rates, from the share of training that is done. */
   schedule?(fraction: number): number;
@@ -54,6 +58,22 @@ export interface FitResult {
   bestEpoch: number;
 }
 
+const optionsSchema = optionsOf({
+  stream: v.instance(Stream),
+  optimiser: v.custom((value) => value instanceof Optimiser, 'an optimiser'),
+  epochs: integer(1, 1e9),
+  batches: v.function(),
+  loss: v.function(),
+  validate: callback(),
+  patience: v.optional(integer(1, 1e9)),
+  tolerance: v.optional(real(0, 1e9)),
+  schedule: callback(),
+  precision: computeEntries.precision,
+  seed: v.optional(seedSchema),
+  signal: signalOption,
+  onProgress: callback(),
+});
+
 export function diverged(): SentishiftError {
   return new SentishiftError(
     'DIVERGED',
@@ -63,7 +83,8 @@ export function diverged(): SentishiftError {
 
 /** The training loop. */
 export async function fit<Batch>(options: FitOptions<Batch>): Promise<FitResult> {
-  const { stream, optimiser, epochs, precision, patience = Infinity, signal } = options;
+  parse(optionsSchema, options, 'options');
+  const { stream, optimiser, epochs, precision, patience = Infinity, tolerance = 0, signal } = options;
   const random = new Random(options.seed ?? 0);
   const history: Epoch[] = [];
 
@@ -104,15 +125,18 @@ export async function fit<Batch>(options: FitOptions<Batch>): Promise<FitResult>
     throwIfAborted(signal);
     const best = parameters.map(({ shape }) => storage.tensor(shape));
     let bestEpoch = 0;
-    let bestLoss = Infinity;
+    let lowest = Infinity;
     for (let epoch = 1; epoch <= epochs && epoch - bestEpoch <= patience; epoch++) {
       const loss = await trainEpoch(epoch);
       const validation = await options.validate?.();
+      if (options.validate && typeof validation?.loss !== 'number') {
+        throw invalidArgument('the result of validate', 'an object with a loss', validation);
+      }
       history.push(validation ? { loss, validation } : { loss });
       if (validation && !Number.isFinite(validation.loss)) throw diverged();
-      if (validation && validation.loss > bestLoss) continue;
+      lowest = Math.min(lowest, validation?.loss ?? Infinity);
+      if (validation && validation.loss > lowest + tolerance * Math.abs(lowest)) continue;
       bestEpoch = epoch;
-      bestLoss = validation?.loss ?? Infinity;
       if (validation && epoch < epochs) copy(parameters, best);
     }
     if (bestEpoch < history.length) copy(best, parameters);

@@ -19,10 +19,9 @@ export function crop(ids: Int32Array, random: Random): Int32Array {
 
 const SHARED = {
   patience: 8,
-  embeddingRate: +(process.env.ER ?? 3),
-  decay: +(process.env.DECAY ?? 1e-5),
+  embeddingRate: 3,
+  decay: 1e-5,
   wordDropout: 0.1,
-  dropout: { vectors: 0.4, features: 0.4, pooled: 0.5 },
   augment: crop,
 };
 
@@ -31,19 +30,24 @@ function epochsFor(steps: number, rows: number, batchSize: number, least: number
 }
 
 export function fromScratch(rows: number, { epochs, batchSize = 32, learningRate = 2e-3 }: Schedule): Recipe {
+  epochs ??= epochsFor(1200, rows, batchSize, 6, 40);
   return {
     ...SHARED,
-    epochs: epochs ?? epochsFor(1200, rows, batchSize, 6, 40),
+    epochs,
     batchSize,
     rate: learningRate,
+    dropout: { vectors: 0.4, features: 0.25, pooled: 0.5 },
   };
 }
 
-export function fineTuning(rows: number, { epochs, batchSize = 16, learningRate = 1e-3 }: Schedule): Recipe {
+/** Dropout is lighter here: much more than the starting model was trained with undoes what it knows. */
+export function fineTuning(rows: number, { epochs, batchSize = 16, learningRate = 7e-4 }: Schedule): Recipe {
+  epochs ??= epochsFor(250, rows, batchSize, 4, 20);
   return {
     ...SHARED,
-    epochs: epochs ?? epochsFor(250, rows, batchSize, 4, 20),
+    epochs,
     batchSize,
     rate: learningRate,
+    dropout: { vectors: 0.25, features: 0.15, pooled: 0.4 },
   };
 }

@@ -31,7 +31,17 @@ export function labelledRows(name: string, rows: unknown): LabelledRow[] {
     }
     if (`${label}`.trim() !== '') labelled.push({ text, label: `${label}`.trim() });
   }
-  return labelled;
+  return respell(labelled, []);
+}
+
+/** `Positive` and `positive` are one label, spelt as in `known`, or else as it first occurs. */
+export function respell(rows: readonly LabelledRow[], known: readonly string[]): LabelledRow[] {
+  const spellings = new Map(known.map((label) => [label.toLowerCase(), label]));
+  return rows.map(({ text, label }) => {
+    const folded = label.toLowerCase();
+    if (!spellings.has(folded)) spellings.set(folded, label);
+    return { text, label: spellings.get(folded) as string };
+  });
 }
 
 /** The labelled rows that there is something to learn from. */

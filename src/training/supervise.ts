@@ -125,6 +125,8 @@ export async function supervise(
       optimiser,
       epochs: recipe.epochs,
       patience: recipe.patience,
+      // About the noise in the loss. Within it, a later epoch's lower learning rate makes it the safer choice.
+      tolerance: 2 / Math.sqrt(validation.length || 1),
       schedule: (fraction) => Math.min(fraction / WARM_UP, (1 - fraction) / (1 - WARM_UP)),
       batches: (random) => drawBatches(job, training, recipe, random),
       loss(pass, batch) {

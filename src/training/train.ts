@@ -48,7 +48,7 @@ export const networkEntries = {
 export const scheduleEntries = {
   epochs: v.optional(integer(1, 10_000)),
   batchSize: v.optional(integer(1, 65_536)),
-  learningRate: v.optional(real(1e-12, 1e30)),
+  learningRate: v.optional(real(1e-12, 1e20)),
 };
 
 const trainOptions = optionsOf({

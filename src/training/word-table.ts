@@ -1,14 +1,15 @@
 // The vocabulary and word vectors that a network starts from.
 import { invalidArgument } from '../arguments.js';
 import { readVectorFile } from '../data/vector-file.js';
-import { modelPath } from '../models/load.js';
+import { WIDEST_LAYER } from '../models/ac-bilstm.js';
 import { EMBEDDING, type ModelData } from '../models/model-data.js';
 import { readModelFile } from '../models/model-file.js';
+import { modelPath } from '../models/model-path.js';
 import { add, embedding, scale, squaredNorm } from '../nn/operations.js';
 import { Pass } from '../nn/pass.js';
 import type { Indices, Matrix } from '../nn/tensor.js';
 import { addon } from '../runtime/addon.js';
-import { type Language, mainLanguage } from '../text/language.js';
+import { isLanguage, type Language, mainLanguage } from '../text/language.js';
 import { countWords, UNKNOWN_WORD } from '../text/vocabulary.js';
 import type { Job } from './job.js';
 import { badData } from './rows.js';
@@ -111,6 +112,8 @@ export async function readWordTable(job: Job, path: string, wanted: readonly str
     },
     job.signal,
   );
+  if (width > WIDEST_LAYER)
+    throw badData(`${path} has vectors of width ${width}, and the limit is ${WIDEST_LAYER}`);
   if (wanted.length > 0 && missing.size === wanted.length)
     throw badData(`${path} has a vector for none of the words in the texts`);
   const padded = new Float32Array(words.size * width);
@@ -134,13 +137,13 @@ export async function startingWordTable(
       words: [UNKNOWN_WORD],
       vectors: { shape: [1, DEFAULT_WIDTH], values: new Float32Array(DEFAULT_WIDTH) },
     };
-  } else if (vectors === 'auto' || vectors === 'en' || vectors === 'zh') {
+  } else if (vectors === 'auto' || isLanguage(vectors)) {
     table = await bundled(vectors === 'auto' ? mainLanguage(texts.training) : vectors);
   } else {
     table = await readWordTable(job, vectors, words.concat(await wordsOf(job, texts.later)));
     const fileWidth = table.vectors.shape[1];
     if (width !== undefined && width !== fileWidth)
-      throw invalidArgument('embeddingSize', `${fileWidth}, the width of ${vectors}`, width);
+      throw invalidArgument('options.embeddingSize', `${fileWidth}, the width of ${vectors}`, width);
   }
   return extend(job, table, words, width ?? table.vectors.shape[1]);
 }

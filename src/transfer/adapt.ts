@@ -8,7 +8,7 @@ import type { ModelData } from '../models/model-data.js';
 import { type Language, mainLanguage } from '../text/language.js';
 import { Job, type JobOptions, jobEntries } from '../training/job.js';
 import type { Schedule } from '../training/recipes.js';
-import { badData, labelsOf, trainingRows } from '../training/rows.js';
+import { badData, labelsOf, respell, trainingRows } from '../training/rows.js';
 import {
   type NetworkOptions,
   networkEntries,
@@ -82,7 +82,7 @@ export async function adapt(options: AdaptOptions): Promise<{ model: Model; repo
     throw badData(
       'the target has no labelled rows, and ac-bilstm needs some: label a few dozen of each class',
     );
-  const targetLabels = labelsOf('the target', pool);
+  labelsOf('the target', pool); // Refuses a single class before any training is done.
   const targetTexts = (target as Row[]).map(({ text }) => text);
   const language = mainLanguage(targetTexts);
 
@@ -90,8 +90,10 @@ export async function adapt(options: AdaptOptions): Promise<{ model: Model; repo
     const trained = sourceRows && (await trainClassifier(job, 'source', sourceRows, settings, targetTexts));
     const start = await (trained?.classifier.data() ?? dataOf(from ?? language, language, settings));
     trained?.classifier.close();
+    const rows = respell(pool, start.labels);
+    const targetLabels = labelsOf('the target', rows);
     const labels = targetLabels.every((label) => start.labels.includes(label)) ? start.labels : targetLabels;
-    const { classifier, report, before } = await fineTune(job, start, pool, labels, settings);
+    const { classifier, report, before } = await fineTune(job, start, rows, labels, settings);
     return {
       model: job.model(classifier),
       report: { method: 'ac-bilstm', source: trained?.report ?? null, target: report, before },

@@ -1,6 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, test, vi } from 'vitest';
@@ -97,7 +98,7 @@ test('an interrupted score leaves the old output and no other file', async () =>
   child.stdin.write('good\n');
   await vi.waitFor(() => expect(readdirSync(path())).not.toEqual(before), 30_000);
   child.kill('SIGINT');
-  expect(await once(child, 'exit')).toEqual([130, null]);
+  expect(await once(child, 'exit')).toEqual([null, 'SIGINT']);
   expect([readdirSync(path()), readFileSync(path('kept.tsv'), 'utf8')]).toEqual([before, 'old']);
 });
 
@@ -146,6 +147,27 @@ test('vectors, train, adapt, eval and score work together', () => {
   );
 });
 
+test('a named label column need be in only one of the files', () => {
+  const files = [
+    write('some.csv', 'text,mood\ngood,up\nbad,down\n'),
+    write('rest.csv', 'text\nfine\n'),
+    write('rest.txt', 'fine'),
+    write('rest.jsonl', [{ text: 'fine' }]),
+  ];
+  expect(succeed('adapt', '--target', ...files, '--label-column', 'mood', '-o', 'd.safetensors')).toMatch(
+    /2 target rows labelled down, up/,
+  );
+});
+
+test('a bad row in a named pipe ends the command while the writer stays', async () => {
+  spawnSync('mkfifo', [path('pipe.jsonl')]);
+  const child = spawn(process.execPath, [MAIN, 'score', path('pipe.jsonl')]);
+  const writer = await open(path('pipe.jsonl'), 'w');
+  await writer.write('{"text":"good"}\nnot json\n');
+  expect(await once(child, 'exit')).toEqual([2, null]);
+  await writer.close();
+});
+
 test('eval prints accuracy, each class and the confusion matrix', () => {
   write('three.csv', 'text,label\nwonderful,positive\nterrible,positive\nawful,negative\n');
   expect(succeed('eval', 'three.csv')).toBe(`Accuracy 66.7%, macro-F1 66.7%, on 3 rows
@@ -181,6 +203,10 @@ test.each([
   [['score', 'bad.jsonl', '-o', 'old'], /bad.jsonl, line 2/],
   [['score', 'huge.txt', '-o', 'old'], /huge.txt, line 2: .* 1,000,000 characters/],
   [['score', 'one.csv', '-m', 'old'], /cannot load old/],
+  [['score', 'one.csv', '-m', 'old', '-o', 'old'], /is the input file/],
+  [['adapt', '--target', 'one.csv', '--from', 'old', '-o', 'old'], /is the input file/],
+  [['train', 'one.csv', '-o', 'en'], /model.safetensors/],
+  [['eval', 'plain.txt'], /no labelled rows in plain.txt.*--label-column/],
   [['train', 'one.csv'], /--output/],
   [['train', 'one.csv', '-o', 'old'], /two or more classes/],
   [['train', 'huge.txt', '-o', 'old'], /huge.txt, line 2/],
@@ -194,6 +220,7 @@ test.each([
   [['vectors', 'one.csv', '-o', 'old'], /more text/],
 ])('%j exits 2 with one line, and harms no file', (args, message) => {
   write('old', 'precious');
+  write('plain.txt', 'good');
   write('one.csv', 'text,label\ngood,yes\nfine,yes\n');
   write('bad.jsonl', '{"text":"good"}\n{"text":\n');
   write('huge.txt', `good\n${'a '.repeat(500_001)}\n`);

@@ -3,8 +3,8 @@ import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { expect, test } from 'vitest';
-import { modelPath } from '../../src/models/load';
 import { readModelFile } from '../../src/models/model-file';
+import { modelPath } from '../../src/models/model-path';
 import { Random } from '../../src/nn';
 import { ROOT, scratch } from '../support';
 

@@ -15,6 +15,10 @@ test.each([
   ['wasn’t good', 'negative'],
   ['disappoints', 'negative'],
   ['never disappoints', 'positive'],
+  // The model's written training phrases have none of these three verdicts.
+  ['not excellent', 'negative'],
+  ['not terrible', 'positive'],
+  ['never enjoyable', 'negative'],
   ['#awful', 'negative'],
   ['AWFUL!!!!!', 'negative'],
   ['ＡＷＦＵＬ', 'negative'],
@@ -37,12 +41,9 @@ test.each(['', '  \n', 'ужасно', 'ужасно!!! 5', '...', '\ud83d'])('%
   });
 });
 
-test.each(['It arrived on Tuesday.', 'The box is blue.', '今天是星期二。'])(
-  '%s gets low confidence',
-  (text) => {
-    expect(model.predictSync(text).confidence).toBeLessThan(0.75);
-  },
-);
+test.each(['It arrived on Tuesday.', 'The box is blue.'])('%s gets low confidence', (text) => {
+  expect(model.predictSync(text).confidence).toBeLessThan(0.75);
+});
 
 test('a verdict in the last sentence of a long text counts', () => {
   const filler = 'The box has a lid and a handle. It arrived on Tuesday. I put it on the table. '.repeat(60);

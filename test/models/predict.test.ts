@@ -1,3 +1,4 @@
+import { getEventListeners } from 'node:events';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { load, readDataset } from '../../src';
 import { getDevice } from '../../src/runtime/device';
@@ -97,6 +98,14 @@ test('an abort rejects its own request and no other', async () => {
   });
 });
 
+test('requests share one listener on a signal, and leave none behind', async () => {
+  const { signal } = new AbortController();
+  const pending = Promise.all(reviews.slice(0, 20).map((text) => model.predict(text, { signal })));
+  expect(getEventListeners(signal, 'abort')).toHaveLength(1);
+  await pending;
+  expect(getEventListeners(signal, 'abort')).toEqual([]);
+});
+
 test('a full queue refuses bulk work, still takes single texts, and recovers', async () => {
   const small = await load('en', { queueLimit: 1000 });
   const first = small.predict(bulk(5000));
@@ -183,6 +192,7 @@ test.each([
   [() => model.save('both.safetensors'), /load\('en'\)/],
   [() => load('en', { threads: 0 }), /options.threads: expected a whole number from 1 to 1024, received 0/],
   [() => load('en', { precision: 'fp16' }), /options.precision: expected one of auto, fp32, bf16, int8/],
+  [() => model.predict(new Error('x')), /^text: .* received Error: x$/],
   [() => load(5), /name: .* received 5/],
 ])('%s is refused', (call, message) => expect(call()).rejects.toEqual(failure('INVALID_ARGUMENT', message)));
 

@@ -39,6 +39,17 @@ test("an embedding's gradient covers the rows in use, over repeats and over call
   });
 });
 
+test('the caller may reuse an array of ids before the backward pass', () => {
+  const table = parameter([2, 1], 1, 2);
+  training((pass) => {
+    const ids = Int32Array.of(0);
+    const y = nn.embedding(pass, table, pass.indices(ids));
+    ids[0] = 1;
+    pass.backward(y);
+    expect(valuesOf(pass.gradient(table))).toEqual([1, 0]);
+  });
+});
+
 test('frozen rows stay as they are, decay and all, however often the table is used', () => {
   for (const uses of [1, 2]) {
     const table = parameter([3, 1], 1, 1, 1);
@@ -101,9 +112,10 @@ test('misuse names the operand, what was expected and what came', () => {
 test('a closed pass gives its memory back, and refuses more work', () => {
   const before = device.native.bytesInUse();
   const pass = new nn.Pass(device.blockingStream);
-  nn.scale(pass, pass.tensor([100, 100]), 2);
+  const stale = nn.scale(pass, pass.tensor([100, 100]), 2);
   expect(device.native.bytesInUse()).toBeGreaterThanOrEqual(before + 80_000);
   pass.close();
   expect(device.native.bytesInUse()).toBeLessThanOrEqual(before);
+  expect(() => valuesOf(stale)).toThrow(failure('CLOSED', /closed/));
   expect(() => pass.tensor([1, 1])).toThrow(failure('CLOSED', /closed/));
 });

@@ -37,11 +37,13 @@ test.each([
   { losses: [5, 3, 4, 4, 0], ran: 4, best: 2 },
   { losses: [5, 6, 4, 3, 9], ran: 5, best: 4 },
   { losses: [5, 4, 3, 2, 1], ran: 5, best: 5 },
-])('with validation losses $losses it keeps epoch $best', async ({ losses, ran, best }) => {
+  { losses: [5, 4, 4.3, 4.6, 4.5], tolerance: 0.1, ran: 5, best: 3 },
+])('with validation losses $losses it keeps epoch $best', async ({ losses, tolerance, ran, best }) => {
   const left = [...losses];
   const { running, value } = countdown({
     epochs: 5,
     patience: 2,
+    tolerance,
     validate: async () => ({ loss: left.shift() }),
   });
   const { history, bestEpoch } = await running;
@@ -70,3 +72,11 @@ test('numbers that overflow are an error', async () => {
     failure('DIVERGED', /learning rate/),
   );
 });
+
+test.each([
+  [{ epoch: 3 }, /options.epochs/],
+  [{ epochs: 3, patience: 0 }, /options.patience/],
+  [{ epochs: 3, validate: async () => 0.5 }, /the result of validate/],
+])('%o is refused', (options, message) =>
+  expect(countdown(options).running).rejects.toEqual(failure('INVALID_ARGUMENT', message)),
+);

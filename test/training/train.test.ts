@@ -63,6 +63,13 @@ test('takes vectors from a file, folded as the tokenizer folds words', async () 
   );
 });
 
+test('vectors too wide for a model file are refused before training', async () => {
+  writeFileSync(path('wide.txt'), `alpha${' 1'.repeat(2049)}\n`);
+  await expect(train({ data, vectors: path('wide.txt') })).rejects.toEqual(
+    failure('INVALID_DATA', /limit is 2048/),
+  );
+});
+
 test.each([16, 300])('bundled vectors fit a width of %i', async (embeddingSize) => {
   const { sizes, vocabulary } = await readModelFile(await saved({ data, embeddingSize, epochs: 1 }));
   expect(sizes.embedding).toBe(embeddingSize);
@@ -96,7 +103,7 @@ test.each([
   [{ data: [{ text: 'a', label: {} }] }, 'INVALID_ARGUMENT', /data\[0\].label/],
   [{ data, hiddenSize: 1e9 }, 'INVALID_ARGUMENT', /options.hiddenSize/],
   [{ data, epoch: 3 }, 'INVALID_ARGUMENT', /options.epoch: .* among/],
-  [{ data, learningRate: 1e30 }, 'DIVERGED', /no longer finite/],
+  [{ data, learningRate: 1e20 }, 'DIVERGED', /no longer finite/],
   [{ data, signal: AbortSignal.abort() }, 'ABORTED', /aborted/],
 ])('failure %# has one clear message and leaks nothing', async (options, code, message) => {
   await expect(train({ ...TINY, threads: 4, ...options })).rejects.toEqual(failure(code, message));

@@ -70,6 +70,17 @@ test('with no source it improves on the bundled model, and the same seed gives t
   );
 });
 
+test('labels in another case are the same labels, and new names keep what the model knows', async () => {
+  const barely = { from: start, epochs: 1, learningRate: 1e-9 };
+  const shouting = source.map(({ text, label }, i) => ({ text, label: i % 3 ? label.toUpperCase() : label }));
+  const { model, report } = await adapt({ ...barely, target: shouting });
+  expect([model.labels, report.before, (await evaluate(model, shouting)).accuracy]).toEqual([LABELS, 1, 1]);
+  expect((await adapt({ ...barely, target: toyRows([1, 0]) })).report.target).toMatchObject({
+    labels: ['0', '1'],
+    accuracy: 1,
+  });
+});
+
 test('Chinese rows start from the Chinese model', async () => {
   const { model } = await adapt({
     target: [

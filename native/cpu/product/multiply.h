@@ -19,6 +19,7 @@ void multiply(Context& context, const Rows& x, const Panels<P>& panels, const fl
         const Cell* rows[kBlockRows];
         RowScale scales[kBlockRows] = {};
         for (int64_t r = 0; r < count; ++r) {
+          if (r + 2 < count) prefetch(x[first + r + 2], x.cols);
           rows[r] = encode_row<P>(x[first + r], x.cols, encoded.as<Cell>() + r * room, scales[r]);
         }
         for (int64_t panel = 0; panel * kPanelWidth < y.cols; ++panel) {

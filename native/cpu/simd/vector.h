@@ -109,10 +109,12 @@ SENTISHIFT_INLINE void write_low_bytes(void* to, Bits x) {
   write(to, _mm512_cvtepi32_epi8(bit_cast<__m512i>(x)));
 #elif defined(__AVX2__)
   const __m256i halves = _mm256_shuffle_epi8(bit_cast<__m256i>(x), _mm256_set1_epi32(0x0c080400));
-  const __m128i bytes = _mm_unpacklo_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1));
+  const __m128i bytes =
+      _mm_unpacklo_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1));
   write(to, _mm_cvtsi128_si64(bytes));
 #elif defined(__aarch64__)
-  write(to, vreinterpretq_u32_u8(vqtbl1q_u8(bit_cast<uint8x16_t>(x), bit_cast<uint8x16_t>(0x0c080400U + Bits{})))[0]);
+  write(to, vreinterpretq_u32_u8(
+                vqtbl1q_u8(bit_cast<uint8x16_t>(x), bit_cast<uint8x16_t>(0x0c080400U + Bits{})))[0]);
 #else
   using Bytes = uint8_t __attribute__((vector_size(kLanes)));
   write(to, __builtin_convertvector(x, Bytes));

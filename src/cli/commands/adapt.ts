@@ -1,9 +1,9 @@
 import { Command, Option } from 'commander';
 import type { AdaptOptions, AdaptReport } from '../../transfer/adapt.js';
 import { METHODS } from '../../transfer/methods.js';
-import { readFiles } from '../input.js';
+import { readLabelledFiles } from '../input.js';
 import { type SharedFlags, splitFlags, withSharedFlags, withTrainingFlags } from '../options.js';
-import { percent, plural } from '../terminal.js';
+import { percent, plural, printable } from '../terminal.js';
 import { runTraining } from '../training-run.js';
 
 interface Flags extends SharedFlags, Omit<AdaptOptions, 'source' | 'target' | 'from'> {
@@ -15,10 +15,9 @@ interface Flags extends SharedFlags, Omit<AdaptOptions, 'source' | 'target' | 'f
 }
 
 function describe({ method, source, target, before }: AdaptReport): string[] {
-  const start = source ? `${plural(source.rows, 'source row')} to ` : 'to ';
-  const lines = [
-    `Adapted ${source ? 'from ' : ''}${start}${plural(target.rows, 'labelled target row')}, by ${method}.`,
-  ];
+  const start = source ? `from ${plural(source.rows, 'source row')} ` : '';
+  const labels = printable(target.labels.join(', '));
+  const lines = [`Adapted by ${method} ${start}to ${plural(target.rows, 'target row')} labelled ${labels}.`];
   if (target.accuracy === null)
     return [...lines, 'There were too few labels to hold any back for measuring accuracy.'];
   const change =
@@ -44,10 +43,10 @@ export const adaptCommand = withSharedFlags(
   const { reading, rest } = splitFlags(flags);
   const { target: targetFiles, source: sourceFiles, output, json, ...options } = rest;
   const { adapt } = await import('../../transfer/adapt.js');
-  const source = sourceFiles && (await readFiles(sourceFiles, reading));
-  const target = await readFiles(targetFiles, reading);
+  const source = sourceFiles && (await readLabelledFiles(sourceFiles, reading));
+  const target = await readLabelledFiles(targetFiles, reading);
   await runTraining({
-    inputs: [...targetFiles, ...(sourceFiles ?? []), ...(options.vectors ? [options.vectors] : [])],
+    inputs: [...targetFiles, ...(sourceFiles ?? []), options.vectors, options.from],
     output,
     json,
     notes: [...(source?.notes ?? []), ...target.notes],

@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import { writeStdout } from '../../data/write-stdout.js';
 import { load } from '../../models/load.js';
 import type { Evaluation } from '../../training/evaluate.js';
-import { readFiles } from '../input.js';
+import { readLabelledFiles } from '../input.js';
 import { type SharedFlags, splitFlags, withSharedFlags } from '../options.js';
 import { percent, plural, printable, say } from '../terminal.js';
 
@@ -52,7 +52,7 @@ export const evalCommand = withSharedFlags(
   const { model: name, json, ...computing } = rest;
   const { evaluate } = await import('../../training/evaluate.js');
   const model = await load(name, computing);
-  const { rows, notes } = await readFiles([file], reading);
+  const { rows, notes } = await readLabelledFiles([file], reading);
   const evaluation = await evaluate(model, rows);
   say(notes[0]);
   await writeStdout([`${json ? JSON.stringify(evaluation) : describe(evaluation)}\n`]);

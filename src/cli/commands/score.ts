@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { checkOutput } from '../../data/check-output.js';
 import { fileName } from '../../data/file-errors.js';
 import { openTable, type Table } from '../../data/open-table.js';
 import { tableWriter } from '../../data/table-writer.js';
@@ -30,6 +31,7 @@ function scoredBatches(model: Model, table: Table) {
 async function score(path: string, flags: Flags): Promise<void> {
   const { reading, rest } = splitFlags(flags);
   const { model: name, output, escapeFormulas, ...computing } = rest;
+  if (output !== undefined && output !== '-') await checkOutput(output, [name]);
   const model = await load(name, computing);
   const table = await openTable(path, { ...reading, labels: false });
   const writer = await tableWriter(table, { output, added: ['sentiment', 'confidence'], escapeFormulas });

@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
 import { ARCHITECTURES } from '../../models/model-data.js';
 import type { TrainOptions, TrainReport } from '../../training/train.js';
-import { readFiles } from '../input.js';
+import { readLabelledFiles } from '../input.js';
 import { type SharedFlags, splitFlags, withSharedFlags, withTrainingFlags } from '../options.js';
 import { percent, plural, printable } from '../terminal.js';
 import { runTraining } from '../training-run.js';
@@ -11,7 +11,7 @@ interface Flags extends SharedFlags, Omit<TrainOptions, 'data'> {
   json?: boolean;
 }
 
-export function describeTraining({
+function describeTraining({
   rows,
   labels,
   validationRows,
@@ -38,9 +38,9 @@ export const trainCommand = withSharedFlags(
   const { reading, rest } = splitFlags(flags);
   const { output, json, ...options } = rest;
   const { train } = await import('../../training/train.js');
-  const { rows, notes } = await readFiles(files, reading);
+  const { rows, notes } = await readLabelledFiles(files, reading);
   await runTraining({
-    inputs: [...files, ...(options.vectors ? [options.vectors] : [])],
+    inputs: [...files, options.vectors],
     output,
     json,
     notes,

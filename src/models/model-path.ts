@@ -1,0 +1,17 @@
+import { join } from 'node:path';
+import { invalidArgument, parse } from '../arguments.js';
+import { filePath } from '../data/file-options.js';
+import { PACKAGE_ROOT } from '../runtime/addon.js';
+import { isLanguage } from '../text/language.js';
+
+/** A language names its bundled model; anything else is a path. */
+export function modelPath(name: string): string {
+  return isLanguage(name) ? join(PACKAGE_ROOT, 'models', `${name}.safetensors`) : name;
+}
+
+/** Refuses a name under which the model could not be loaded again. */
+export function savePath(path: string): string {
+  if (isLanguage(path) || path === '-')
+    throw invalidArgument('path', 'a file name such as model.safetensors', path);
+  return parse(filePath, path, 'path');
+}
