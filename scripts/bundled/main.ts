@@ -21,6 +21,7 @@ import { readWordTable } from '../../src/training/word-table.js';
 import { word2vec } from '../../src/training/word2vec.js';
 import { openRows, readSets } from '../data/corpora.js';
 import { augmenter, randomSentence } from './augment.js';
+import { withEmoji } from './emoji.js';
 import { negationRows } from './negation.js';
 
 const SETTINGS = {
@@ -121,7 +122,7 @@ async function trainBundled(data: string, language: Language): Promise<void> {
     const { history, bestEpoch } = await run(EPOCHS, await neutralSentences(job, classifier, training, ends));
     const trained = await classifier.data();
     const tensors = new Map(trained.tensors).set(EMBEDDING, table.vectors);
-    await replaceFile(modelPath(language), encodeModel({ ...trained, tensors }));
+    await replaceFile(modelPath(language), encodeModel(withEmoji({ ...trained, tensors }, language)));
     const counts = { words: words.length, training: training.length, validation: validation.length };
     console.log(language, { ...counts, bestEpoch, ...history[bestEpoch - 1].validation });
   });

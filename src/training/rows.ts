@@ -36,9 +36,10 @@ export function labelledRows(name: string, rows: unknown): LabelledRow[] {
 
 /** `Positive` and `positive` are one label, spelt as in `known`, or else as it first occurs. */
 export function respell(rows: readonly LabelledRow[], known: readonly string[]): LabelledRow[] {
-  const spellings = new Map(known.map((label) => [label.toLowerCase(), label]));
+  const fold = (label: string): string => label.normalize('NFKC').toLowerCase();
+  const spellings = new Map(known.map((label) => [fold(label), label]));
   return rows.map(({ text, label }) => {
-    const folded = label.toLowerCase();
+    const folded = fold(label);
     if (!spellings.has(folded)) spellings.set(folded, label);
     return { text, label: spellings.get(folded) as string };
   });

@@ -23,6 +23,8 @@ test.each([
   ['AWFUL!!!!!', 'negative'],
   ['ＡＷＦＵＬ', 'negative'],
   ['late😡😡', 'negative'],
+  ['👍🏽', 'positive'],
+  ['👎', 'negative'],
   ['The constructor did a wonderful job', 'positive'],
   ['__proto__ is terrible', 'negative'],
   ['好', 'positive'],
