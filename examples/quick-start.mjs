@@ -1,16 +1,12 @@
-// Trains on book reviews, adapts to kettle reviews, and scores some that neither model has seen.
+// Adapts the bundled English model to kettle reviews, and scores some that it has not seen.
 import { fileURLToPath } from 'node:url';
-import { adapt, evaluate, readDataset, train } from 'sentishift';
+import { adapt, evaluate, load, readDataset } from 'sentishift';
 
 const read = (name) => readDataset(fileURLToPath(new URL(name, import.meta.url)));
-const [books, kettles, unseen] = await Promise.all(
-  ['books.csv', 'kettles.csv', 'kettles-test.csv'].map(read),
-);
+const [kettles, unseen] = await Promise.all(['kettles.csv', 'kettles-test.csv'].map(read));
 
-console.log(`Training on ${books.length} book reviews...`);
-const { model: before } = await train({ data: books });
-
-console.log(`Adapting with ${kettles.length} kettle reviews...\n`);
+console.log(`Adapting to ${kettles.length} labelled kettle reviews...\n`);
+const before = await load('en');
 const { model: after } = await adapt({ from: before, target: kettles });
 
 const texts = unseen.slice(0, 8).map(({ text }) => text);

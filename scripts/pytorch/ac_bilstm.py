@@ -42,7 +42,7 @@ def _lstm(weights: Weights, directions: list[int]) -> nn.LSTM:
     lstm = nn.LSTM(
         inputs[0].shape[1], recurrents[0].shape[1], bidirectional=len(directions) == 2, dtype=inputs[0].dtype
     )
-    for direction, (input_, recurrent, bias, second_bias) in zip(directions, lstm.all_weights):
+    for direction, (input_, recurrent, bias, second_bias) in zip(directions, lstm.all_weights, strict=True):
         input_.data.copy_(inputs[direction])
         recurrent.data.copy_(recurrents[direction])
         bias.data.copy_(biases[direction])

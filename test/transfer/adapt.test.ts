@@ -62,8 +62,15 @@ test('with no source it improves on the bundled model, and the same seed gives t
     ['kettles.csv', 'kettles-test.csv'].map((name) => readDataset(example(name))),
   );
   const { model } = await adapt({ target: [...target, { text: 'no label here' }] });
-  const accuracy = async (each) => (await evaluate(each, unseen)).accuracy;
-  expect(await accuracy(model)).toBeGreaterThan(await accuracy(await load('en')));
+  // On so few rows, accuracy moves by whole rows from one processor to the next.
+  async function likelihood(each) {
+    const predictions = await each.predict(unseen.map(({ text }) => text));
+    return predictions.reduce(
+      (sum, { probabilities }, i) => sum + Math.log(probabilities[unseen[i].label]),
+      0,
+    );
+  }
+  expect(await likelihood(model)).toBeGreaterThan(await likelihood(await load('en')));
   const again = await adapt({ target, from: await load() });
   expect(await again.model.predict(unseen.map(({ text }) => text))).toEqual(
     await model.predict(unseen.map(({ text }) => text)),
