@@ -31,7 +31,7 @@ export class Device {
   readonly kind = 'cpu';
   readonly native: NativeDevice;
   /** A batch's activations should stay in cache, and the BiLSTM takes sequences six at a time. */
-  readonly batchShape: BatchShape = { tokens: 4096, multiple: 6, mostTokens: 32_768 };
+  readonly batchShape: BatchShape = { tokens: 4096, multiple: 6, mostTokens: 8192 };
   /** The default stream. */
   readonly stream: Stream;
   readonly blockingStream: Stream;

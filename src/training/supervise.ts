@@ -32,6 +32,8 @@ export interface Example {
 
 /** Batches are drawn from this many batches' worth of rows, sorted by length. */
 const SORTED_BATCHES = 8;
+/** A token takes about 14 KB in a training step. */
+const MOST_BATCH_TOKENS = 32_768;
 const WARM_UP = 0.05;
 const CLIP_NORM = 1;
 
@@ -81,12 +83,11 @@ export async function validate(
 
 /** Random batches whose texts are of like length, so that the BiLSTM's tiles stay full. */
 function drawBatches(
-  job: Job,
   examples: readonly Example[],
   { batchSize: size, augment }: Recipe,
   random: Random,
 ): Example[][] {
-  const shape = { tokens: 0, multiple: size, mostTokens: job.stream.device.batchShape.mostTokens };
+  const shape = { tokens: 0, multiple: size, mostTokens: MOST_BATCH_TOKENS };
   const shuffled = random
     .shuffled(examples)
     .map(({ ids, label }) => ({ ids: augment?.(ids, random) ?? ids, label }));
@@ -128,7 +129,7 @@ export async function supervise(
       // About the noise in the loss. Within it, a later epoch's lower learning rate makes it the safer choice.
       tolerance: 2 / Math.sqrt(validation.length || 1),
       schedule: (fraction) => Math.min(fraction / WARM_UP, (1 - fraction) / (1 - WARM_UP)),
-      batches: (random) => drawBatches(job, training, recipe, random),
+      batches: (random) => drawBatches(training, recipe, random),
       loss(pass, batch) {
         const { ids, offsets } = ragged(batch.map((example) => example.ids));
         const tokens = pass.tokens({

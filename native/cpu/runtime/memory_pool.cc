@@ -77,6 +77,15 @@ void* MemoryPool::take(size_t& capacity) {
     idle_.erase(found);
   } else {
     if (in_use_ + capacity > limit_) throw std::bad_alloc();
+    // The new block can do the work of the next smaller one, so a growing batch leaves no trail behind it.
+    if (const auto smaller = idle_.lower_bound(capacity); smaller != idle_.begin()) {
+      const auto [size, memory] = *std::prev(smaller);
+      if (size >= kMappedBytes && capacity < 4 * size) {
+        system_free(memory, size);
+        idle_bytes_ -= size;
+        idle_.erase(std::prev(smaller));
+      }
+    }
     // Idle blocks of sizes that no longer occur must not pile up.
     if (in_use_ + idle_bytes_ > 2 * peak_ + kIdleAllowance) free_idle();
     data = system_allocate(capacity);

@@ -1,7 +1,8 @@
+import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { checkOutput } from '../../data/check-output.js';
 import { fileName } from '../../data/file-errors.js';
-import { openTable, type Table } from '../../data/open-table.js';
+import { openTable, type Table, type TableRecord } from '../../data/open-table.js';
 import { tableWriter } from '../../data/table-writer.js';
 import { load } from '../../models/load.js';
 import type { Model } from '../../models/model.js';
@@ -10,15 +11,24 @@ import { columnsTaken } from '../input.js';
 import { type SharedFlags, splitFlags, withSharedFlags } from '../options.js';
 import { plural, say, withProgress } from '../terminal.js';
 
+const MOST_ROWS = 512;
+
 interface Flags extends SharedFlags {
   model?: string;
   output?: string;
   escapeFormulas: boolean;
 }
 
-/** The reader's batches are already bounded in bytes, so each goes to the model as it is. */
+/** The reader bounds its batches in bytes. Short rows weigh far more than their bytes, so bound their count too. */
+async function* inParts(table: Table): AsyncGenerator<TableRecord[]> {
+  for await (const records of table) {
+    for (let start = 0; start < records.length; start += MOST_ROWS)
+      yield records.slice(start, start + MOST_ROWS);
+  }
+}
+
 function scoredBatches(model: Model, table: Table) {
-  return pipeline(table, {
+  return pipeline(inParts(table), {
     groupsAhead: model.chunksAhead,
     groupCost: 1,
     costOf: () => 1,
@@ -29,6 +39,8 @@ function scoredBatches(model: Model, table: Table) {
 }
 
 async function score(path: string, flags: Flags): Promise<void> {
+  // Every row is garbage soon after it is read, yet V8 would let the heap grow to several times what is live.
+  setFlagsFromString('--heap-growing-percent=30');
   const { reading, rest } = splitFlags(flags);
   const { model: name, output, escapeFormulas, ...computing } = rest;
   if (output !== undefined && output !== '-') await checkOutput(output, [name]);
