@@ -40,7 +40,7 @@ function scoredBatches(model: Model, table: Table) {
 
 async function score(path: string, flags: Flags): Promise<void> {
   // Every row is garbage soon after it is read, yet V8 would let the heap grow to several times what is live.
-  setFlagsFromString('--heap-growing-percent=30');
+  setFlagsFromString('--heap-growing-percent=30 --semi-space-growth-factor=1');
   const { reading, rest } = splitFlags(flags);
   const { model: name, output, escapeFormulas, ...computing } = rest;
   if (output !== undefined && output !== '-') await checkOutput(output, [name]);
