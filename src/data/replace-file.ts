@@ -7,8 +7,6 @@ import { fileError } from './file-errors.js';
 import { filePath } from './file-options.js';
 import { writeStdout } from './write-stdout.js';
 
-export { fileError };
-
 export type Chunks = Iterable<Uint8Array | string> | AsyncIterable<Uint8Array | string>;
 
 interface Target {

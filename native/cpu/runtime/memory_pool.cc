@@ -78,12 +78,12 @@ void* MemoryPool::take(size_t& capacity) {
   } else {
     if (in_use_ + capacity > limit_) throw std::bad_alloc();
     // The new block can do the work of the next smaller one, so a growing batch leaves no trail behind it.
-    if (const auto smaller = idle_.lower_bound(capacity); smaller != idle_.begin()) {
-      const auto [size, memory] = *std::prev(smaller);
+    if (found != idle_.begin()) {
+      const auto [size, memory] = *std::prev(found);
       if (size >= kMappedBytes && capacity < 4 * size) {
         system_free(memory, size);
         idle_bytes_ -= size;
-        idle_.erase(std::prev(smaller));
+        idle_.erase(std::prev(found));
       }
     }
     // Idle blocks of sizes that no longer occur must not pile up.
