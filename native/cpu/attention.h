@@ -8,20 +8,29 @@
 namespace sentishift::cpu {
 namespace {
 
+// What the context is multiplied by.
+template <Precision P>
+SENTISHIFT_INLINE Vec key_at(const AttentionOperands& op, int64_t t, int64_t i) {
+  const Vec key = load(op.keys.row(t) + i, op.keys.cols - i);
+  return op.bias ? key : tanh<P>(key);
+}
+
+template <Precision P>
+SENTISHIFT_INLINE float score_of(const AttentionOperands& op, int64_t sequence, int64_t t) {
+  Vec sum{};
+  for (int64_t i = 0; i < op.keys.cols; i += kLanes) {
+    sum = fma(key_at<P>(op, t, i), load(op.context_of(sequence) + i, op.keys.cols - i), sum);
+  }
+  return op.bias ? tanh<P>(splat(sum_lanes(sum) + *op.bias.data))[0] : sum_lanes(sum);
+}
+
 template <Precision P>
 void attend(const Attention& op, int64_t sequence) {
-  const int64_t start = op.offsets.start(sequence), end = op.offsets.end(sequence), size = op.keys.cols;
+  const int64_t start = op.offsets.start(sequence), end = op.offsets.end(sequence);
   float *const weights = op.weights.data, *const y = op.y.row(sequence);
   zero(y, op.y.cols);
   if (start == end) return;
-  for (int64_t t = start; t < end; ++t) {
-    Vec score{};
-    for (int64_t i = 0; i < size; i += kLanes) {
-      score = fma(tanh<P>(load(op.keys.row(t) + i, size - i)), load(op.context_of(sequence) + i, size - i),
-                  score);
-    }
-    weights[t] = sum_lanes(score);
-  }
+  for (int64_t t = start; t < end; ++t) weights[t] = score_of<P>(op, sequence, t);
   softmax(weights + start, weights + start, end - start);
   for (int64_t t = start; t < end; ++t) add_scaled(y, op.values.row(t), weights[t], op.y.cols);
 }
@@ -33,37 +42,44 @@ inline void run(Context& context, const Attention& op) {
   });
 }
 
-// `dcontext` gets this sequence's share.
+// `dcontext` gets this sequence's share. Returns its share of the bias's gradient.
 template <Precision P>
-void attend_backward(const AttentionBackward& op, int64_t sequence, float* dcontext) {
+float attend_backward(const AttentionBackward& op, int64_t sequence, float* dcontext) {
   const int64_t width = op.values.cols, size = op.keys.cols;
   const float* const dy = op.dy.row(sequence);
   const float mean = dot(dy, op.y.row(sequence), width);
+  float dbias = 0;
   zero(dcontext, size);
   for (int64_t t = op.offsets.start(sequence); t < op.offsets.end(sequence); ++t) {
-    const float weight = op.weights.data[t];
-    const Vec dscore = splat(weight * (dot(dy, op.values.row(t), width) - mean));
+    const float weight = op.weights.data[t], squashed = op.bias ? score_of<P>(op, sequence, t) : 0;
+    const float dsum = weight * (dot(dy, op.values.row(t), width) - mean) * (1 - squashed * squashed);
+    dbias += dsum;
     copy_scaled(op.dvalues.row(t), dy, weight, width);
-    const float* const keys = op.keys.row(t);
-    float* const dkeys = op.dkeys.row(t);
     for (int64_t i = 0; i < size; i += kLanes) {
       const int64_t left = size - i;
-      const Vec u = tanh<P>(load(keys + i, left));
-      store(dkeys + i, dscore * load(op.context_of(sequence) + i, left) * fma(-u, u, splat(1)), left);
-      store(dcontext + i, fma(dscore, u, load(dcontext + i, left)), left);
+      const Vec u = key_at<P>(op, t, i), du = dsum * load(op.context_of(sequence) + i, left);
+      store(op.dkeys.row(t) + i, op.bias ? du : du * fma(-u, u, splat(1)), left);
+      store(dcontext + i, fma(splat(dsum), u, load(dcontext + i, left)), left);
     }
   }
+  return dbias;
 }
 
 inline void run(Context& context, const AttentionBackward& op) {
   const int64_t sequences = op.offsets.sequences(), size = op.keys.cols;
   const Block memory(context.memory(), sequences * size * sizeof(float));
+  const Block dbiases(context.memory(), sequences * sizeof(float));
   float* const shares = op.context.rows == sequences ? op.dcontext.data : memory.as<float>();
   with_float_precision(op.precision, [&](auto tag) {
     context.parallel(sequences, op.values.size() + op.keys.size(), [&](int64_t sequence) {
-      attend_backward<decltype(tag)::kValue>(op, sequence, shares + sequence * size);
+      dbiases.as<float>()[sequence] =
+          attend_backward<decltype(tag)::kValue>(op, sequence, shares + sequence * size);
     });
   });
+  if (op.dbias) {
+    *op.dbias.data = 0;
+    for (int64_t s = 0; s < sequences; ++s) *op.dbias.data += dbiases.as<float>()[s];
+  }
   if (op.context.rows == sequences) return;
   zero(op.dcontext.data, size);
   for (int64_t s = 0; s < sequences; ++s) add_scaled(op.dcontext.data, shares + s * size, 1, size);

@@ -1,4 +1,4 @@
-// A table has a column for each class, so these loops are scalar, and bound by the gathers.
+// Most tables have a column for each class. For those the loops are scalar, and bound by the gathers.
 #pragma once
 
 #include "cpu/simd/rows.h"
@@ -12,7 +12,14 @@ inline void run(Context& context, const SparseProduct& op) {
   parallel_ranges(context, rows, (1 + op.ids.count / max<int64_t>(rows, 1)) * cols,
                   [&](int64_t start, int64_t end) {
                     for (int64_t r = start; r < end; ++r) {
-                      for (int64_t c = 0; c < cols; ++c) {
+                      const int64_t whole = cols / kLanes * kLanes;
+                      for (int64_t c = 0; c < whole; c += kLanes) {
+                        Vec sum{};
+                        for (int64_t t = op.offsets.start(r); t < op.offsets.end(r); ++t)
+                          sum += op.values.data[t] * load(op.table.row(op.ids[t]) + c, kLanes);
+                        store(op.y.row(r) + c, sum, kLanes);
+                      }
+                      for (int64_t c = whole; c < cols; ++c) {
                         float sum = 0;
                         for (int64_t t = op.offsets.start(r); t < op.offsets.end(r); ++t)
                           sum += op.values.data[t] * op.table.row(op.ids[t])[c];
@@ -26,7 +33,10 @@ inline void run(Context& context, const SparseProduct& op) {
 inline void run(Context&, const SparseProductBackward& op) {
   zero(op.dtable.data, op.dtable.size());
   for (int64_t r = 0; r < op.dy.rows; ++r) {
-    for (int64_t c = 0; c < op.dy.cols; ++c) {
+    const int64_t whole = op.dy.cols / kLanes * kLanes;
+    for (int64_t t = op.offsets.start(r); whole > 0 && t < op.offsets.end(r); ++t)
+      add_scaled(op.dtable.row(op.ids[t]), op.dy.row(r), op.values.data[t], whole);
+    for (int64_t c = whole; c < op.dy.cols; ++c) {
       const float dy = op.dy.row(r)[c];
       for (int64_t t = op.offsets.start(r); t < op.offsets.end(r); ++t)
         op.dtable.row(op.ids[t])[c] += op.values.data[t] * dy;

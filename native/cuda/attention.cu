@@ -12,20 +12,26 @@ struct WarpShare {
   float largest, total, sums[kSlice];
 };
 
+// What the context is multiplied by.
+__device__ __forceinline__ float key_of(const AttentionOperands& op, float key) {
+  return op.bias ? key : tanhf(key);
+}
+
 // A strip of keys is loaded before any is used, so that the loads overlap.
-__device__ __forceinline__ float score_of(const float* keys, const float* context, int64_t size) {
+__device__ __forceinline__ float score_of(const AttentionOperands& op, int64_t sequence, int64_t t) {
+  const float *const keys = op.keys.row(t), *const context = op.context_of(sequence);
   float sum = 0;
-  for (int64_t first = lane(); first < size; first += kStrip) {
+  for (int64_t first = lane(); first < op.keys.cols; first += kStrip) {
     float2 strip[kLaneValues];
 #pragma unroll
     for (int64_t j = 0; j < kLaneValues; ++j) {
       const int64_t i = first + j * kWarpSize;
-      strip[j] = i < size ? float2{keys[i], context[i]} : float2{};
+      strip[j] = i < op.keys.cols ? float2{keys[i], context[i]} : float2{};
     }
 #pragma unroll
-    for (const float2& pair : strip) sum = fmaf(tanhf(pair.x), pair.y, sum);
+    for (const float2& pair : strip) sum = fmaf(key_of(op, pair.x), pair.y, sum);
   }
-  return warp_sum(sum);
+  return op.bias ? tanhf(warp_sum(sum) + *op.bias.data) : warp_sum(sum);
 }
 
 __global__ void __launch_bounds__(kBlockThreads) attention_kernel(Attention op, int slices) {
@@ -34,7 +40,7 @@ __global__ void __launch_bounds__(kBlockThreads) attention_kernel(Attention op, 
   OnlineSoftmax<kLaneColumns> softmax;
 #pragma unroll 2
   for (int64_t t = start + warp(); t < end; t += kBlockWarps) {
-    const float score = score_of(op.keys.row(t), op.context_of(sequence), op.keys.cols);
+    const float score = score_of(op, sequence, t);
     softmax.add(score, op.values.row(t) + first_col, op.values.cols - first_col);
     if (first_col == 0 && lane() == 0) op.weights.data[t] = score;
   }
@@ -74,21 +80,23 @@ void run(Context& context, const Attention& op) {
 // Given y, the tokens are independent, so a warp takes each.
 template <>
 void run(Context& context, const AttentionBackward& op) {
-  float* const dscores = context.scratch<float>(op.values.rows);
+  float* const dsums = context.scratch<float>(op.values.rows);
   for_each_warp(context, op.values.rows, [=] __device__(int64_t t) {
     const int64_t sequence = sequence_of(op.offsets, t);
     const float *const y = op.y.row(sequence), *const dy = op.dy.row(sequence);
-    const float weight = op.weights.data[t];
-    const float dscore =
-        weight * sum_across(op.values.cols, [&](int64_t c) { return dy[c] * (op.values.row(t)[c] - y[c]); });
-    if (lane() == 0) dscores[t] = dscore;
+    const float weight = op.weights.data[t], squashed = op.bias ? score_of(op, sequence, t) : 0;
+    const float dsum = weight * fmaf(-squashed, squashed, 1) * sum_across(op.values.cols, [&](int64_t c) {
+                         return dy[c] * (op.values.row(t)[c] - y[c]);
+                       });
+    if (lane() == 0) dsums[t] = dsum;
     fill(op.dvalues.row(t), 0, op.values.cols, [&](int64_t c) { return weight * dy[c]; });
     fill(op.dkeys.row(t), 0, op.keys.cols, [&](int64_t i) {
-      const float u = tanhf(op.keys.row(t)[i]);
-      return dscore * op.context_of(sequence)[i] * fmaf(-u, u, 1);
+      const float u = op.bias ? 0 : tanhf(op.keys.row(t)[i]);
+      return dsum * op.context_of(sequence)[i] * fmaf(-u, u, 1);
     });
   });
-  const auto term = [=] __device__(int64_t t, int64_t i) { return dscores[t] * tanhf(op.keys.row(t)[i]); };
+  if (op.dbias) sum_columns(context, op.keys.rows, 1, Elements{dsums, 1}, op.dbias.data);
+  const auto term = [=] __device__(int64_t t, int64_t i) { return dsums[t] * key_of(op, op.keys.row(t)[i]); };
   if (op.context.rows == 1) return sum_columns(context, op.keys.rows, op.keys.cols, term, op.dcontext.data);
   sum_segments(context, op.context.rows, op.keys.cols, Listed{op.offsets.data}, term, op.dcontext.data);
 }

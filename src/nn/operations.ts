@@ -162,6 +162,20 @@ export function biLstm(
   });
 }
 
+function pool(
+  pass: Pass,
+  inputs: Record<'values' | 'keys' | 'context', Tensor> & { bias?: Tensor },
+  offsets: Indices,
+): Tensor {
+  const y = pass.tensor([offsets.count - 1, inputs.values.columns]);
+  const weights = pass.tensor([inputs.values.rows, 1]);
+  const operands = { ...inputs, offsets, precision: pass.precision, y, weights };
+  pass.run('attention', operands);
+  return pass.record(y, Object.values(inputs), (dy) =>
+    backward(pass, 'attentionBackward', { ...operands, dy }, inputs),
+  );
+}
+
 /** One row a sequence: its values, weighted by the softmax of `tanh(keys) · context`. The context may have a row for each. */
 export function attention(
   pass: Pass,
@@ -170,13 +184,18 @@ export function attention(
   context: Tensor,
   offsets: Indices,
 ): Tensor {
-  const y = pass.tensor([offsets.count - 1, values.columns]);
-  const weights = pass.tensor([values.rows, 1]);
-  const operands = { values, keys, context, offsets, precision: pass.precision, y, weights };
-  pass.run('attention', operands);
-  return pass.record(y, [values, keys, context], (dy) =>
-    backward(pass, 'attentionBackward', { ...operands, dy }, { values, keys, context }),
-  );
+  return pool(pass, { values, keys, context }, offsets);
+}
+
+/** One row a sequence: its states, weighted by the softmax of `tanh(state · query + bias)`. Each sequence has a query. */
+export function interactiveAttention(
+  pass: Pass,
+  states: Tensor,
+  queries: Tensor,
+  bias: Tensor,
+  offsets: Indices,
+): Tensor {
+  return pool(pass, { values: states, keys: states, context: queries, bias }, offsets);
 }
 
 /** One row a sequence: the mean of its rows, which is attention with equal scores. */

@@ -4,21 +4,28 @@ namespace sentishift::test {
 namespace reference {
 namespace {
 
-Tensor squashed_keys(const Case& c) {
+// What the context is multiplied by.
+Tensor keys_of(const Case& c) {
   Tensor keys = c.tensors.at("keys");
-  for (double& key : keys.values) key = std::tanh(key);
+  for (double& key : keys.values) key = c.find("bias") ? key : std::tanh(key);
   return keys;
 }
 
-Results attention(const Case& c) {
-  const Tensor& values = c.tensors.at("values");
-  const Tensor keys = squashed_keys(c), &context = c.tensors.at("context");
+Expected scores_of(const Case& c) {
+  const Tensor keys = keys_of(c), &context = c.tensors.at("context"), *const bias = c.find("bias");
   Expected scores(keys.rows, 1);
   each_sequence(c, [&](int64_t s, int64_t start, int64_t end) {
     for (int64_t t = start; t < end; ++t) {
       for (int64_t i = 0; i < keys.cols; ++i) scores.add(t, 0, keys(t, i) * context(s % context.rows, i));
+      if (bias) scores(t, 0) = std::tanh(scores(t, 0) + (*bias)(0, 0));
     }
   });
+  return scores;
+}
+
+Results attention(const Case& c) {
+  const Tensor& values = c.tensors.at("values");
+  Expected scores = scores_of(c);
   // An error in a score is a relative error in its weight, so large scores allow larger errors.
   const double least = kGateScale * scores.scale();
   Expected y(static_cast<int64_t>(c.indices.at("offsets").size()) - 1, values.cols, least),
@@ -36,21 +43,29 @@ Results attention(const Case& c) {
 
 Results attention_backward(const Case& c) {
   const Tensor &values = c.tensors.at("values"), &context = c.tensors.at("context"), &y = c.tensors.at("y"),
-               &weights = c.tensors.at("weights"), &dy = c.tensors.at("dy"), keys = squashed_keys(c);
-  Expected dvalues = zeros_like(values), dkeys = zeros_like(keys), dcontext = zeros_like(context);
+               &weights = c.tensors.at("weights"), &dy = c.tensors.at("dy"), keys = keys_of(c),
+               scores = scores_of(c);
+  const bool interactive = c.find("bias");
+  Expected dvalues = zeros_like(values), dkeys = zeros_like(keys), dcontext = zeros_like(context),
+           dbias(1, 1);
   each_sequence(c, [&](int64_t s, int64_t start, int64_t end) {
     for (int64_t t = start; t < end; ++t) {
       for (int64_t i = 0; i < values.cols; ++i) dvalues(t, i) = weights(t, 0) * dy(s, i);
       // These two cancel where one token has all the weight, so they stay separate terms.
       for (const double dscore : {weights(t, 0) * dot(dy, s, values, t), -weights(t, 0) * dot(dy, s, y, s)}) {
+        const double dsum = interactive ? dscore * (1 - scores(t, 0) * scores(t, 0)) : dscore;
+        dbias.add(0, 0, dsum);
         for (int64_t i = 0; i < keys.cols; ++i) {
-          dkeys.add(t, i, dscore * context(s % context.rows, i) * (1 - keys(t, i) * keys(t, i)));
-          dcontext.add(s % context.rows, i, dscore * keys(t, i));
+          dkeys.add(t, i,
+                    dsum * context(s % context.rows, i) * (interactive ? 1 : 1 - keys(t, i) * keys(t, i)));
+          dcontext.add(s % context.rows, i, dsum * keys(t, i));
         }
       }
     }
   });
-  return {{"dvalues", dvalues}, {"dkeys", dkeys}, {"dcontext", dcontext}};
+  Results results = {{"dvalues", dvalues}, {"dkeys", dkeys}, {"dcontext", dcontext}};
+  if (interactive) results["dbias"] = dbias;
+  return results;
 }
 
 }  // namespace
@@ -67,6 +82,14 @@ Case attention(const Integers& lengths, int64_t width, int64_t size) {
   return finish(c);
 }
 
+Case interactive(const Integers& lengths, int64_t width, int64_t size) {
+  Case c = attention(lengths, width, size);
+  c.label += ", interactive";
+  c.tensors["context"] = weights(static_cast<int64_t>(lengths.size()), size);
+  c.tensors["bias"] = random(1, 1);
+  return solved(c);
+}
+
 Cases attention_cases() {
   return {attention(kFew, 7, 5),
           attention(kNone, 3, 2),
@@ -76,6 +99,10 @@ Cases attention_cases() {
           attention(kMany, 33, 16),
           attention(kBulk, 65, 63),
           attention(kNine, 259, 130),
+          interactive(kFew, 7, 5),
+          interactive(kAllEmpty, 3, 2),
+          interactive(kBulk, 33, 17),
+          interactive(kNine, 259, 130),
           with(attention(kFew, 3, 5), "a context each", {{"context", weights(5, 5)}}),
           with(attention(kFew, 5, 19), "saturated keys", {{"keys", saturating(random(11, 19))}}),
           with(attention(kFew, 5, 3), "large scores", {{"context", random(1, 3, 200)}})};
