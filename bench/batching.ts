@@ -70,3 +70,8 @@ export function unpad(batch: Example[], values: Float32Array, width: number): Fl
   }
   return ragged;
 }
+
+/** A mention's own tokens. */
+export function aspectOf(example: Example): Example {
+  return { ...example, ids: example.ids.slice(example.from, example.to) };
+}

@@ -1,3 +1,4 @@
+import { mentions } from './aspect-inputs';
 import type { Corpus, DeviceKind, Example, Task } from './contract';
 import { headInputs, mmdInputs, treeInputs } from './kernel-inputs';
 import type { Sources } from './sources';
@@ -91,6 +92,7 @@ export const CASES: Case[] = [
     bundled: 'en',
     inputs: texts(real(512)),
   },
+  { name: 'aspects', title: 'Bi-IAN on mentions in real reviews', task: 'aspects', inputs: mentions(2048) },
   {
     name: 'encoder-reviews',
     title: 'BERT-base on real reviews',

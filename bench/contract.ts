@@ -18,6 +18,7 @@ export type Peak = Partial<Record<Precision, number>>;
 /**
  * What is done to one batch, and the output that is checked:
  * - `score`: probabilities, [texts, classes].
+ * - `aspects`: Bi-IAN's probabilities, [mentions, classes].
  * - `train`: one Adam step on every weight, with no dropout, clipping or decay; the loss before the step.
  * - `bilstm`: the BiLSTM alone, over `bilstmInputs`; its states, [tokens, 2H].
  * - `bilstm-backward`: that, then the gradients of the sum of all states, for the weights and the inputs;
@@ -35,7 +36,12 @@ export type Peak = Partial<Record<Precision, number>>;
  * `kernel-inputs.ts` writes the tensors of `mmd`, `tree` and `similarity-head`. These start on the device.
  */
 export type Task =
-  (typeof LSTM_TASKS)[number] | (typeof KERNEL_TASKS)[number] | 'similarity-model' | 'encode' | 'parse';
+  | (typeof LSTM_TASKS)[number]
+  | (typeof KERNEL_TASKS)[number]
+  | 'similarity-model'
+  | 'aspects'
+  | 'encode'
+  | 'parse';
 export const LSTM_TASKS = ['score', 'train', 'bilstm', 'bilstm-backward'] as const;
 export const KERNEL_TASKS = ['mmd', 'tree', 'similarity-head'] as const;
 
@@ -44,6 +50,10 @@ export interface Example {
   ids: number[];
   /** 0 for negative, 1 for positive. */
   label: number;
+  /** For `aspects`: the mention's place in the text, and among the ids. */
+  span?: { start: number; end: number };
+  from?: number;
+  to?: number;
 }
 
 /**

@@ -46,10 +46,10 @@ function family(
   }));
 }
 
-const NETWORKS: Task[] = [...LSTM_TASKS, ...KERNEL_TASKS, 'similarity-model', 'encode'];
+const NETWORKS: Task[] = [...LSTM_TASKS, ...KERNEL_TASKS, 'similarity-model', 'aspects', 'encode'];
 const ALL: Task[] = [...NETWORKS, 'parse'];
-const INFERENCE: Task[] = ['score', 'bilstm', 'encode'];
-const TFJS_NODE: Task[] = [...LSTM_TASKS, 'mmd', 'tree'];
+const INFERENCE: Task[] = ['score', 'bilstm', 'aspects', 'encode'];
+const TFJS_NODE: Task[] = [...LSTM_TASKS, 'mmd', 'tree', 'aspects'];
 
 export const ENTRANTS: Entrant[] = [
   ...family('sentishift', 'sentishift.ts', { default: ALL, fp32: ALL, bf16: ALL }, { role: 'ours' }),
@@ -93,8 +93,8 @@ export const ENTRANTS: Entrant[] = [
     'pytorch-cuda',
     'pytorch.py',
     {
-      'fp16-padded': [...LSTM_TASKS, 'similarity-model'],
-      'fp16-packed': LSTM_TASKS,
+      'fp16-padded': [...LSTM_TASKS, 'similarity-model', 'aspects'],
+      'fp16-packed': [...LSTM_TASKS, 'aspects'],
       // Only cuDNN's LSTM needs fp16, in which MMD's gradient would underflow.
       bf16: [...KERNEL_TASKS, 'encode'],
       fp32: NETWORKS,

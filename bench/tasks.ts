@@ -26,6 +26,7 @@ const halves = (length: number) => [length / 2, length / 2];
 
 export const TASKS: Record<Task, Traits> = {
   score: { unit: 'tokens', rows: 'text', operations: (folded) => AC_BILSTM - (folded ? CONVOLUTION : 0) },
+  aspects: { unit: 'tokens', rows: 'text' },
   train: { unit: 'tokens', operations: () => WITH_BACKWARD * AC_BILSTM },
   bilstm: { unit: 'tokens', rows: 'token', operations: () => BILSTM },
   'bilstm-backward': { unit: 'tokens', rows: 'token', operations: () => WITH_BACKWARD * BILSTM },

@@ -8,5 +8,6 @@ from safetensors.torch import load_file as read_weights
 sys.path.append(str(Path(__file__).parents[2] / "scripts" / "pytorch"))
 
 from ac_bilstm import AcBiLstm, BiLstm
+from bi_ian import BiIan
 
-__all__ = ["AcBiLstm", "BiLstm", "read_weights"]
+__all__ = ["AcBiLstm", "BiIan", "BiLstm", "read_weights"]

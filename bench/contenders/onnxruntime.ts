@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { env, InferenceSession, Tensor } from 'onnxruntime-node';
-import { joined, padIds, unpad } from '../batching';
+import { aspectOf, joined, padIds, unpad } from '../batching';
 import { type Choices, type Example, type Job, type Open, type Precision, REFERENCE_SIZE } from '../contract';
 import { bilstmInputs, readWeights } from '../weights';
 import { bertGraph, exporterVersions, lstmGraphs } from './onnx-graphs';
@@ -13,10 +13,22 @@ interface Network {
 
 const lengthsOf = (batch: Example[]) => batch.map(({ ids }) => ids.length);
 
+function aspectInputs(batch: Example[], padding: number): Record<string, Tensor> {
+  const names = padIds(batch.map(aspectOf), padding);
+  return {
+    names: new Tensor('int64', names.flat(), [names.length, batch.length]),
+    sizes: new Tensor('int64', lengthsOf(batch.map(aspectOf))),
+    starts: new Tensor(
+      'int64',
+      batch.map(({ from = 0 }) => from),
+    ),
+  };
+}
+
 function acBiLstm(folder: string, { task, model, settings }: Job): Network {
   const weights = readWeights(model);
   const [words] = weights['embedding.weight'].shape;
-  const wholeModel = task === 'score';
+  const wholeModel = task !== 'bilstm';
   return {
     graph: join(folder, `${settings.layout}-${settings.convolution ?? 'bilstm'}.onnx`),
     inputs(batch) {
@@ -27,6 +39,7 @@ function acBiLstm(folder: string, { task, model, settings }: Job): Network {
           ? new Tensor('int64', ids.flat(), shape)
           : new Tensor(bilstmInputs(weights, ids.flat()), [...shape, REFERENCE_SIZE.filters]),
         lengths: new Tensor('int64', lengthsOf(batch)),
+        ...(task === 'aspects' && aspectInputs(batch, words)),
       };
     },
     output: (batch, values) => (wholeModel ? values : unpad(batch, values, 2 * REFERENCE_SIZE.hidden)),
@@ -56,12 +69,13 @@ export const open: Open = ({ variant, threads }) => {
   const [precision, folded] = variant.split('-') as [Precision, string?];
   const convolution = folded ? ['folded'] : ['taps', 'conv1d'];
   const versions = exporterVersions();
-  let lstmFolder: string | undefined;
+  const folders = new Map<string, string>();
 
   function networkFor(job: Job): Network {
     if (job.task === 'encode') return bert(bertGraph(job.model, precision, versions));
-    lstmFolder ??= lstmGraphs(job.model, precision, convolution);
-    return acBiLstm(lstmFolder, job);
+    const folder = folders.get(job.model) ?? lstmGraphs(job.model, precision, convolution);
+    folders.set(job.model, folder);
+    return acBiLstm(folder, job);
   }
 
   return {
@@ -74,7 +88,7 @@ export const open: Open = ({ variant, threads }) => {
         batchTokens: [2048, 512, 1024, 4096, 8192],
         threads: [threads, 1],
       };
-      return task === 'score' ? { convolution, ...common } : common;
+      return task === 'bilstm' ? common : { convolution, ...common };
     },
 
     async prepare(job) {

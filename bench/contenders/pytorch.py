@@ -1,9 +1,10 @@
 """The PyTorch contender."""
 
 from collections.abc import Callable
+from functools import partial
 
 import torch
-from model import AcBiLstm, BiLstm, read_weights
+from model import AcBiLstm, BiIan, BiLstm, read_weights
 from pytorch_bert import load_bert
 from pytorch_kernels import KERNELS
 from torch import Tensor, nn
@@ -72,7 +73,7 @@ class Contender(Worker):
         if task == "encode":
             return {"padding": ["none"], "batchTokens": [1024, 4096]}
         choices = {"layout": self.layouts()}
-        if task in ("score", "train"):
+        if task in ("score", "aspects", "train"):
             choices["convolution"] = ["folded"] if self.folded else ["taps", "conv1d"]
         if task == "train":
             choices["embedding"] = ["dense", "sparse"]
@@ -100,23 +101,25 @@ class Contender(Worker):
             self.steps = [KERNELS[task](self.weights, settings, self.device, self.dtype)]
             return self.precision
         tasks = {"score": self.score, "train": self.train, "similarity-model": self.similarity}
+        tasks["aspects"] = partial(self.score, network=BiIan)
         step_for = tasks.get(task, self.bilstm)(settings)
         self.steps = [step_for(batch) for batch in job["batches"]]
         return self.precision
 
-    def score(self, settings: dict) -> Callable[[list], Step]:
-        model = AcBiLstm(self.weights, settings["layout"], settings["convolution"])
+    def score(self, settings: dict, network: type[AcBiLstm] = AcBiLstm) -> Callable[[list], Step]:
+        model = network(self.weights, settings["layout"], settings["convolution"])
         model.to(self.device, self.dtype).eval()
         if self.precision == "int8":
             model = torch.ao.quantization.quantize_dynamic(model, {nn.Linear, nn.LSTM})
 
         def step_for(batch: list) -> Step:
-            ids, lengths = model.pad([example["ids"] for example in batch])
-            ids = self.staged(ids)
+            inputs = [self.staged(each) for each in model.lay_out(batch)]
 
             @torch.inference_mode()
             def run() -> Tensor:
-                return model(self.upload(ids), lengths).float().softmax(1).to("cpu", non_blocking=True)
+                # Every second one is of lengths, which the LSTM wants on the host.
+                placed = [each if i % 2 else self.upload(each) for i, each in enumerate(inputs)]
+                return model(*placed).float().softmax(1).to("cpu", non_blocking=True)
 
             return Step(run)
 

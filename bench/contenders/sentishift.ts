@@ -40,6 +40,25 @@ async function scorer(
   };
 }
 
+/** From strings and spans, through the public API. */
+async function aspects(
+  { model: name, batches }: Job,
+  { kind, threads }: Device,
+  precision: PrecisionChoice,
+): Promise<Runner> {
+  const model = await load(name, { device: kind, threads, precision });
+  const queries = batches.map((batch) => batch.map(({ text, span }) => ({ text, aspects: span && [span] })));
+  let predictions: Prediction[][] = [];
+  return {
+    precision: model.precision,
+    async run(b) {
+      predictions = await model.predictAspects(queries[b]);
+    },
+    output: () => predictions.flat().flatMap(({ probabilities }) => Object.values(probabilities)),
+    close: () => model.close(),
+  };
+}
+
 async function parser({ model, batches }: Job, device: Device, choice: PrecisionChoice): Promise<Runner> {
   const loaded = await loadParser(model, { device: device.kind, threads: device.threads, precision: choice });
   const texts = batches.map((batch) => batch.map(({ text }) => text));
@@ -146,6 +165,7 @@ function onReferenceModel(
 
 const PREPARE: Record<Task, Prepare> = {
   score: scorer,
+  aspects,
   train: onReferenceModel(trainer),
   bilstm: onReferenceModel(lstm),
   'bilstm-backward': onReferenceModel(lstm),

@@ -41,6 +41,20 @@ export class Batch {
     value: tf.gather(values as tf.Tensor, this.#mirroredRows),
     gradFunc: (gradient: tf.Tensor) => tf.gather(gradient, this.#mirroredRows),
   }));
+
+  /** Each text's sum of its rows, times their shares. */
+  weighted(shares: tf.Tensor, states: tf.Tensor): tf.Tensor {
+    return tf.sum(tf.reshape(tf.mul(states, shares), [this.steps, this.texts, -1]), 0);
+  }
+
+  attend(scores: tf.Tensor, states: tf.Tensor): tf.Tensor {
+    const masked = tf.reshape(tf.add(scores, tf.mul(tf.sub(this.mask, 1), 1e9)), [this.steps, this.texts]);
+    return this.weighted(tf.reshape(tf.transpose(tf.softmax(tf.transpose(masked))), [-1, 1]), states);
+  }
+
+  mean(states: tf.Tensor, chosen = this.mask): tf.Tensor {
+    return tf.div(this.weighted(chosen, states), tf.sum(tf.reshape(chosen, [this.steps, this.texts, 1]), 0));
+  }
 }
 
 export function matrix(weights: Weights, name: string): tf.Tensor {
@@ -66,11 +80,11 @@ export class BiLstm {
   /** From [rows, F] to [rows, H], for the texts as they are and mirrored. */
   readonly #run: (inputs: tf.Tensor[], batch: Batch) => tf.Tensor[];
 
-  constructor(weights: Weights, form: LstmForm) {
-    const [inputs, recurrents] = ['lstm.input', 'lstm.recurrent'].map((name) =>
-      tf.split(tf.transpose(matrix(weights, name)), 2, 1),
+  constructor(weights: Weights, form: LstmForm, name = 'lstm') {
+    const [inputs, recurrents] = ['input', 'recurrent'].map((part) =>
+      tf.split(tf.transpose(matrix(weights, `${name}.${part}`)), 2, 1),
     );
-    const biases = tf.split(tf.reshape(matrix(weights, 'lstm.bias'), [-1]), 2);
+    const biases = tf.split(tf.reshape(matrix(weights, `${name}.bias`), [-1]), 2);
 
     if (form === 'layers') {
       const layers = [0, 1].map((direction) => {
@@ -125,27 +139,27 @@ export class BiLstm {
 export class AcBiLstm {
   readonly embedding: tf.Variable;
   readonly variables: tf.Variable[];
-  readonly #bilstm: BiLstm;
+  readonly bilstm: BiLstm;
   readonly #weights: Record<string, tf.Variable> = {};
 
   constructor(weights: Weights, form: LstmForm) {
     this.embedding = tf.variable(matrix(weights, 'embedding.weight'));
-    this.#bilstm = new BiLstm(weights, form);
+    this.bilstm = new BiLstm(weights, form);
     for (const name of Object.keys(weights).filter((each) =>
       /^(convolution|attention|output)\./.test(each),
     )) {
       const values = matrix(weights, name);
       this.#weights[name] = tf.variable(name.endsWith('.bias') ? values : tf.transpose(values));
     }
-    this.variables = [...this.#bilstm.variables, ...Object.values(this.#weights)];
+    this.variables = [...this.bilstm.variables, ...Object.values(this.#weights)];
   }
 
-  logits(embedded: tf.Tensor, batch: Batch): tf.Tensor {
-    const { steps, texts, mask } = batch;
-    const weights = this.#weights;
-    const dense = (values: tf.Tensor, name: string) =>
-      tf.add(tf.matMul(values, weights[`${name}.weight`]), weights[`${name}.bias`]);
+  dense(values: tf.Tensor, name: string): tf.Tensor {
+    return tf.add(tf.matMul(values, this.#weights[`${name}.weight`]), this.#weights[`${name}.bias`]);
+  }
 
+  convolve(embedded: tf.Tensor, { steps, texts, mask }: Batch): tf.Tensor {
+    const weights = this.#weights;
     // A product and a shifted sum, since wasm has no gradient for a convolution either.
     const [previous, current, next] = tf.split(tf.matMul(embedded, weights['convolution.weight']), 3, 1);
     const shifted = (values: tf.Tensor, start: number) =>
@@ -158,12 +172,17 @@ export class AcBiLstm {
         steps * texts,
       );
     const taps = tf.addN([shifted(previous, 0), current, shifted(tf.mul(next, mask), 2 * texts)]);
-    const states = this.#bilstm.forward(tf.relu(tf.add(taps, weights['convolution.bias'])), batch);
+    return tf.relu(tf.add(taps, weights['convolution.bias']));
+  }
 
-    const scores = tf.matMul(tf.tanh(dense(states, 'attention')), weights['attention.context']);
-    const masked = tf.reshape(tf.add(scores, tf.mul(tf.sub(mask, 1), 1e9)), [steps, texts]);
-    const shares = tf.reshape(tf.transpose(tf.softmax(tf.transpose(masked))), [-1, 1]);
-    const pooled = tf.sum(tf.reshape(tf.mul(states, shares), [steps, texts, 2 * hidden]), 0);
-    return dense(pooled, 'output');
+  pool(states: tf.Tensor, batch: Batch): tf.Tensor {
+    return batch.attend(
+      tf.matMul(tf.tanh(this.dense(states, 'attention')), this.#weights['attention.context']),
+      states,
+    );
+  }
+
+  logits(embedded: tf.Tensor, batch: Batch): tf.Tensor {
+    return this.dense(this.pool(this.bilstm.forward(this.convolve(embedded, batch), batch), batch), 'output');
   }
 }

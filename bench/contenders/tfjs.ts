@@ -3,6 +3,7 @@ import { unpad } from '../batching';
 import { ADAM, type Choices, type Open, REFERENCE_SIZE, type Setup, type Task } from '../contract';
 import { bilstmInputs, readWeights } from '../weights';
 import { SparseAdam } from './tfjs-adam';
+import { aspects } from './tfjs-aspects';
 import { mmd, tree } from './tfjs-kernels';
 import { AcBiLstm, Batch, BiLstm, LSTM_FORMS, type LstmForm } from './tfjs-model';
 import { valuesOf, type Work } from './tfjs-work';
@@ -68,7 +69,15 @@ const MMD_TILES: Record<string, number[]> = {
   wasm: [256, 512],
 };
 
-const WORK: Partial<Record<Task, Work>> = { score, train, bilstm, 'bilstm-backward': bilstm, mmd, tree };
+const WORK: Partial<Record<Task, Work>> = {
+  score,
+  aspects,
+  train,
+  bilstm,
+  'bilstm-backward': bilstm,
+  mmd,
+  tree,
+};
 
 async function startBackEnd({ variant, device, rehearsal, threads }: Setup): Promise<string> {
   let version = `tfjs ${tf.version.tfjs}, ${variant} back end`;
@@ -96,7 +105,7 @@ async function startBackEnd({ variant, device, rehearsal, threads }: Setup): Pro
 
 /** Only a read waits for the card. Scores and losses are wanted whole, and other results not at all. */
 function waitFor(result: tf.Tensor, task: Task): void {
-  const whole = task === 'score' || task === 'train';
+  const whole = task === 'score' || task === 'aspects' || task === 'train';
   tf.tidy(() => void (whole ? result : tf.slice(result, [0, 0], [1, 1])).dataSync());
 }
 

@@ -63,3 +63,21 @@ export async function openRows(data: string, language: Language): Promise<Row[]>
       : [...BENCHMARKS.shopping, 'books', 'shampoo'].map((domain) => `shopping/${domain}`);
   return (await readSets(data, names)).filter(({ text }) => !seen.has(text) && seen.add(text));
 }
+
+const chinese = (name: string): string[] =>
+  ['train', 'test'].map((part) => `aspect-zh/${name}.${part}.jsonl.gz`);
+
+/** Each one's training file and test file. The XML also has the sentences with no aspect. */
+export const ASPECT_SETS = {
+  restaurant: ['semeval14/Restaurants_Train_v2.xml.gz', 'semeval14/Restaurants_Test_Gold.xml.gz'],
+  laptop: ['semeval14/Laptop_Train_v2.xml.gz', 'semeval14/Laptops_Test_Gold.xml.gz'],
+  camera: chinese('camera'),
+  car: chinese('car'),
+  notebook: chinese('notebook'),
+};
+
+export type AspectSet = keyof typeof ASPECT_SETS;
+
+export function readAspectSet(data: string, set: AspectSet, part: 0 | 1): Promise<Row[]> {
+  return readDataset(join(data, ASPECT_SETS[set][part]));
+}

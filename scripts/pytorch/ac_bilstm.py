@@ -27,7 +27,7 @@ Layout = Literal["packed", "mirrored", "padded"]
 Convolution = Literal["taps", "conv1d", "folded"]
 
 
-def _linear(weight: Tensor, bias: Tensor | None = None) -> nn.Linear:
+def linear(weight: Tensor, bias: Tensor | None = None) -> nn.Linear:
     layer = nn.Linear(weight.shape[1], weight.shape[0], bias=bias is not None)
     layer.weight = nn.Parameter(weight.clone())
     if bias is not None:
@@ -97,7 +97,7 @@ class AcBiLstm(nn.Module):
         elif convolution == "conv1d":
             self.kernel = nn.Parameter(torch.stack(taps.chunk(3), 2))
         else:
-            self.taps = _linear(taps)
+            self.taps = linear(taps)
         # Padding reads an extra row of zeros, which is also what the convolution must see past an edge.
         self.padding = len(table)
         self.embedding = nn.Embedding.from_pretrained(
@@ -105,14 +105,18 @@ class AcBiLstm(nn.Module):
         )
         self.convolution_bias = nn.Parameter(weights["convolution.bias"].flatten().clone())
         self.bilstm = BiLstm(weights, layout)
-        self.attention = _linear(weights["attention.weight"], weights["attention.bias"])
+        self.attention = linear(weights["attention.weight"], weights["attention.bias"])
         self.context = nn.Parameter(weights["attention.context"].flatten().clone())
-        self.output = _linear(weights["output.weight"], weights["output.bias"])
+        self.output = linear(weights["output.weight"], weights["output.bias"])
 
     def pad(self, texts: list[list[int]]) -> tuple[Tensor, Tensor]:
         """Token ids [steps, texts] and the texts' lengths."""
         ids = pad_sequence([torch.tensor(text) for text in texts], padding_value=self.padding)
         return ids, torch.tensor([len(text) for text in texts])
+
+    def lay_out(self, examples: list[dict]) -> tuple[Tensor, ...]:
+        """The arguments of `forward`."""
+        return self.pad([example["ids"] for example in examples])
 
     def convolve(self, ids: Tensor) -> Tensor:
         if self.convolution == "conv1d":

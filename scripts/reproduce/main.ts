@@ -9,6 +9,7 @@ import { encodeModel } from '../../src/models/model-file.js';
 import { mean } from '../../src/training/mean.js';
 import { bundledRecipe } from '../bundled/recipe.js';
 import {
+  ASPECT_SETS,
   BENCHMARKS,
   type Benchmark,
   benchmarkSets,
@@ -18,8 +19,10 @@ import {
   POOL_ROWS,
   unlabelledSet,
 } from '../data/corpora.js';
+import { reproduceAspects } from './aspects.js';
 import { cached, cacheFolder } from './cache.js';
 import { EXPERIMENTS, type Pair } from './columns.js';
+import { printRow, summary } from './table.js';
 
 interface Options {
   data: string;
@@ -38,6 +41,7 @@ interface Options {
   threads?: number;
 }
 
+const OF_ASPECTS = ['bi-ian', 'aspect-transfer'];
 const DEFAULT_ENCODERS = { amazon: 'roberta-base', shopping: 'bert-base-chinese' };
 
 /** Recall and F1 are means over the two classes. */
@@ -100,17 +104,6 @@ async function leavingOut(
   return load(path, { threads });
 }
 
-/** The mean over seeds, and their standard deviation. */
-function summary(values: number[]): string {
-  const centre = mean(values);
-  const squares = values.reduce((sum, value) => sum + (value - centre) ** 2, 0);
-  const spread = values.length > 1 ? ` ± ${(100 * Math.sqrt(squares / (values.length - 1))).toFixed(1)}` : '';
-  return `${(100 * centre).toFixed(1)}${spread}`;
-}
-
-const printRow = (cells: string[]): void =>
-  console.log(`| ${cells.map((cell, c) => cell.padEnd(c ? 11 : 22)).join(' | ')} |`);
-
 async function reproduce(options: Options): Promise<void> {
   const { data, benchmark, threads, method, flip, positive, labels, epochs, onPool } = options;
   const { arch, hasEncoder, leavesOut, columns: all } = EXPERIMENTS[method];
@@ -159,12 +152,14 @@ async function reproduce(options: Options): Promise<void> {
 
 new Command('reproduce')
   .requiredOption('--data <folder>', 'the data sets')
-  .addOption(new Option('--method <name>').choices(Object.keys(EXPERIMENTS)).default('ac-bilstm'))
+  .addOption(
+    new Option('--method <name>').choices([...Object.keys(EXPERIMENTS), ...OF_ASPECTS]).default('ac-bilstm'),
+  )
   .addOption(new Option('--benchmark <name>').choices(Object.keys(BENCHMARKS)).default('amazon'))
   .addOption(
     new Option('--figure <name>', "for each pair's row").choices(Object.keys(FIGURES)).default('accuracy'),
   )
-  .option('--seeds <count>', 'runs of each pair', number, 3)
+  .option('--seeds <count>', 'runs of each pair (default: 3, or 5 for aspects)', number)
   .option(
     '--encoder <name>',
     'a checkpoint, or none (default for gds and distil: roberta-base or bert-base-chinese)',
@@ -175,7 +170,13 @@ new Command('reproduce')
   .option('--epochs <count>', "for default-path: in place of the bundled recipe's", number)
   .option('--on-pool', 'score on the pool and not the test set, to choose settings for a label-free method')
   .option('--pairs <pair...>', 'only these, such as books-kitchen')
+  .addOption(new Option('--sets <name...>', 'for aspects: only these').choices(Object.keys(ASPECT_SETS)))
+  .option('--vectors <file>', 'for aspects: English word vectors, in place of the bundled ones')
   .option('--columns <name...>', 'only these')
   .option('--threads <count>', 'how many threads', number)
-  .action(reproduce)
+  .action((options) =>
+    OF_ASPECTS.includes(options.method)
+      ? reproduceAspects(options.method, { seeds: 5, ...options })
+      : reproduce({ seeds: 3, ...options }),
+  )
   .parseAsync();

@@ -1,4 +1,5 @@
 import { show } from '../arguments.js';
+import { aspectColumns } from '../data/aspect-columns.js';
 import { fileName } from '../data/file-errors.js';
 import type { ReadOptions } from '../data/file-options.js';
 import { openTable, type Table } from '../data/open-table.js';
@@ -7,9 +8,12 @@ import type { Row } from '../data/row.js';
 import { SentishiftError } from '../errors.js';
 import { plural } from '../text/figures.js';
 
-export function columnsTaken({ format, textColumn, labelColumn }: Table): string {
-  if (format === 'txt' || format === 'conllu' || textColumn === undefined) return '';
-  return `, text from ${show(textColumn)}${labelColumn === undefined ? '' : `, labels from ${show(labelColumn)}`}`;
+export function columnsTaken(table: Table): string {
+  const { format, textColumn, labelColumn } = table;
+  if (!['csv', 'tsv', 'jsonl'].includes(format) || textColumn === undefined) return '';
+  return Object.entries({ text: textColumn, aspects: aspectColumns(table)?.names[0], labels: labelColumn })
+    .map(([what, name]) => (name === undefined ? '' : `, ${what} from ${show(name)}`))
+    .join('');
 }
 
 interface Read {

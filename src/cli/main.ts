@@ -4,6 +4,7 @@ import { Command, CommanderError } from 'commander';
 import { isClosedPipe } from '../data/file-errors.js';
 import { SentishiftError } from '../errors.js';
 import { adaptCommand } from './commands/adapt.js';
+import { aspectsCommand } from './commands/aspects.js';
 import { doctorCommand } from './commands/doctor.js';
 import { driftCommand } from './commands/drift.js';
 import { evalCommand } from './commands/eval.js';
@@ -35,6 +36,7 @@ const program = new Command('sentishift')
 
 for (const command of [
   scoreCommand,
+  aspectsCommand,
   adaptCommand,
   trainCommand,
   evalCommand,

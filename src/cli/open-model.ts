@@ -9,9 +9,12 @@ export interface ModelFlags {
   encoder?: string;
 }
 
-export function withModelFlags(command: Command): Command {
+export function withModelFlags(
+  command: Command,
+  about = 'a model file, en or zh (default: the bundled model for each text)',
+): Command {
   return command
-    .option('-m, --model <model>', 'a model file, en or zh (default: the bundled model for each text)')
+    .option('-m, --model <model>', about)
     .option('--encoder <folder>', "another place for the model's encoder, if it has one");
 }
 

@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ReadOptions } from '../data/file-options.js';
 import { FORMATS } from '../data/format.js';
 import { FEATURES } from '../encoders/features.js';
+import { FORMS } from '../models/model-data.js';
 import { type ComputeOptions, DEVICES, PRECISIONS } from '../runtime/device.js';
 
 export interface SharedFlags extends ComputeOptions, Omit<ReadOptions, 'signal' | 'trees'> {}
@@ -21,6 +22,13 @@ export function withSharedFlags(command: Command, { precision = true } = {}): Co
     .addOption(new Option('--format <format>', 'the format (default: by extension)').choices(FORMATS))
     .option('--encoding <name>', 'the encoding, such as gb18030 (default: utf-8)');
   return withDeviceFlags(command, precision);
+}
+
+export function withAspectColumnFlags(command: Command): Command {
+  return command
+    .optionsGroup('Reading files:')
+    .option('--aspect-column <name>', 'the column of aspects (default: found by name)')
+    .option('--no-aspect-column', 'take no notice of a column of aspects');
 }
 
 export function withDeviceFlags(command: Command, precision = true): Command {
@@ -54,6 +62,7 @@ export function withTrainingFlags(command: Command): Command {
       '--parser <file>',
       'for tree-renn and sstdf: one from train-parser (default: the bundled English one)',
     )
+    .addOption(new Option('--form <name>', 'for bi-ian: the network (default: positional)').choices(FORMS))
     .option('--embedding-size <size>', "the word vectors' width (default: that of the vectors)", number)
     .option('--filters <count>', 'convolution filters (default: 128)', number)
     .option(
@@ -72,10 +81,11 @@ export function splitFlags<Flags extends SharedFlags>({
   format,
   textColumn,
   labelColumn,
+  aspectColumn,
   encoding,
   ...rest
 }: Flags) {
-  return { reading: { format, textColumn, labelColumn, encoding }, rest };
+  return { reading: { format, textColumn, labelColumn, aspectColumn, encoding }, rest };
 }
 
 /** The API's `options.hiddenSize` is the command's `--hidden-size`. */

@@ -45,3 +45,14 @@ export async function withProgress<T>(work: (show: ShowProgress) => Promise<T>, 
     clearBar();
   }
 }
+
+/** A table's lines. The first column is aligned left, and the others right. */
+export function aligned(rows: string[][]): string[] {
+  const widthOf = (cell: string): number => cell.replace(/\p{Script=Han}/gu, '..').length;
+  const widths = rows[0].map((_, c) => rows.reduce((most, row) => Math.max(most, widthOf(row[c])), 0));
+  const pad = (cell: string, c: number): string => {
+    const space = ' '.repeat(widths[c] - widthOf(cell));
+    return c === 0 ? cell + space : space + cell;
+  };
+  return rows.map((row) => printable(row.map(pad).join('  ')));
+}

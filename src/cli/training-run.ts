@@ -13,6 +13,7 @@ const TITLES = {
   segmenter: 'Learning words and sentences',
   parser: 'Learning trees',
   training: 'Training',
+  tagger: 'Learning to find aspects',
   source: 'Training on the source',
   target: 'Adapting',
   'self-training': 'Learning from the unlabelled texts',

@@ -1,7 +1,7 @@
 import { show } from '../arguments.js';
 import { invalidData } from './file-errors.js';
 
-export type Role = 'text' | 'label';
+export type Role = 'text' | 'label' | 'aspect' | 'start' | 'end';
 
 /** Usual names, as `plainName` spells them. The second list counts only where no name is in the first. */
 const USUAL_NAMES: Record<Role, string[][]> = {
@@ -13,6 +13,12 @@ const USUAL_NAMES: Record<Role, string[][]> = {
     'label sentiment sentimentlabel polarity rating stars starrating 标签 情感 评分 星级 標籤',
     'labels ratings star class target score overall 情感倾向',
   ].map((names) => names.split(' ')),
+  aspect: [['aspect', 'aspectterm', '方面', '方面词']],
+  start: [
+    ['start', 'aspectstart'],
+    ['from', 'begin'],
+  ],
+  end: [['end', 'aspectend'], ['to']],
 };
 
 /** A name without what varies between exports: case, width, spaces, quotes and word separators. */

@@ -8,6 +8,8 @@ export interface ReadOptions {
   format?: Format;
   textColumn?: string;
   labelColumn?: string;
+  /** By default found by name. With `false`, rows get no aspect. */
+  aspectColumn?: string | false;
   /** A name that TextDecoder knows. The default is UTF-8. */
   encoding?: string;
   /** For CoNLL-U: a row's text is its document as it stands, trees and all, and not just its words. */
@@ -36,6 +38,7 @@ export const readOptions = optionsOf({
   format: v.optional(oneOf(FORMATS)),
   textColumn: columnName,
   labelColumn: columnName,
+  aspectColumn: v.optional(v.union([v.literal(false), columnName], 'the name of a column, or false')),
   encoding: v.optional(v.custom<string>(isEncoding, 'an encoding such as utf-8, gb18030 or utf-16le')),
   trees: v.optional(v.boolean()),
   signal: signalOption,

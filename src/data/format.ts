@@ -2,16 +2,29 @@ import { extname } from 'node:path';
 import { SentishiftError } from '../errors.js';
 import { fileName } from './file-errors.js';
 
-export const FORMATS = ['csv', 'tsv', 'jsonl', 'txt', 'conllu'] as const;
+export const FORMATS = ['csv', 'tsv', 'jsonl', 'txt', 'conllu', 'xml', 'seg'] as const;
 export type Format = (typeof FORMATS)[number];
 
 const ALIASES = new Map<string, Format>([
   ['ndjson', 'jsonl'],
   ['tab', 'tsv'],
+  ['raw', 'seg'],
 ]);
 
 /** Names that promise a format which we do not write: CSV under one of them would only mislead. */
-const FOREIGN = ['json', 'xlsx', 'xls', 'ods', 'parquet', 'zip', 'conllu', 'safetensors'];
+const FOREIGN = [
+  'json',
+  'xlsx',
+  'xls',
+  'ods',
+  'parquet',
+  'zip',
+  'conllu',
+  'xml',
+  'seg',
+  'raw',
+  'safetensors',
+];
 
 export function isGzipName(path: string): boolean {
   return /\.gz$/i.test(path);
@@ -37,7 +50,7 @@ export function inputFormat(path: string): Format {
   );
 }
 
-export function outputFormat(path: string, input: Format): Exclude<Format, 'txt' | 'conllu'> {
+export function outputFormat(path: string, input: Format): 'csv' | 'tsv' | 'jsonl' {
   if (FOREIGN.includes(extensionOf(path))) {
     throw new SentishiftError(
       'INVALID_ARGUMENT',
@@ -45,6 +58,6 @@ export function outputFormat(path: string, input: Format): Exclude<Format, 'txt'
     );
   }
   const format = namedFormat(path) ?? input;
-  // Plain lines and CoNLL-U have no room for added columns.
-  return format === 'txt' || format === 'conllu' ? 'tsv' : format;
+  // The other formats have no room for added columns.
+  return format === 'csv' || format === 'jsonl' ? format : 'tsv';
 }

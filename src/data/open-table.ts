@@ -9,6 +9,7 @@ import { openBytes } from './open-bytes.js';
 import { plainParser } from './plain-parser.js';
 import { readLines } from './read-lines.js';
 import type { Emit, RecordParser, TableOptions, TableRecord } from './record-parser.js';
+import { PLACEHOLDER, tripleParser } from './triple-parser.js';
 
 export type { TableOptions, TableRecord };
 
@@ -38,6 +39,8 @@ async function parserFor(
 ): Promise<RecordParser> {
   if (format === 'txt') return plainParser(path, options, emit);
   if (format === 'conllu') return conlluParser(path, options, emit);
+  if (format === 'seg') return tripleParser(path, emit);
+  if (format === 'xml') return (await import('./semeval-parser.js')).semEvalParser(path, emit);
   if (format === 'jsonl') return new JsonLinesParser(path, options, emit);
   const { DelimitedParser } = await import('./delimited-parser.js');
   return new DelimitedParser(path, format === 'tsv' ? '\t' : ',', options, emit);
@@ -47,9 +50,10 @@ async function parserFor(
 export async function openTable(path: string, options: TableOptions = {}): Promise<Table> {
   const { labels: _, labelsOptional: __, ...reading } = options;
   parse(filePath, path, 'path');
-  const { format = inputFormat(path), encoding, signal } = parse(readOptions, reading, 'options');
+  const { format: named, encoding, signal } = parse(readOptions, reading, 'options');
+  let format = named ?? inputFormat(path);
   const records: TableRecord[] = [];
-  const parser = await parserFor(format, path, options, (text, label, line, source) => {
+  const emit: Emit = (text, label, line, source) => {
     if (text.length > LONGEST_TEXT) {
       throw invalidData(
         path,
@@ -58,12 +62,21 @@ export async function openTable(path: string, options: TableOptions = {}): Promi
       );
     }
     records.push({ text, label: label?.trim() || undefined, line, source });
-  });
+  };
+  let parser = await parserFor(format, path, options, emit);
   const bytes = await openBytes(path, signal);
 
   async function* readBatches(): AsyncGenerator<TableRecord[], void> {
     let line = 1;
     for await (const lines of readLines(path, bytes.chunks, encoding)) {
+      // Files of aspects in three lines are often named .txt.
+      if (
+        line === 1 &&
+        format === 'txt' &&
+        !named &&
+        lines.find((text) => text.trim())?.includes(PLACEHOLDER)
+      )
+        [format, parser] = ['seg', tripleParser(path, emit)];
       for (const text of lines) parser.push(text, line++);
       parser.pause?.();
       if (records.length > 0) yield records.splice(0);

@@ -1,11 +1,12 @@
 import { parse } from '../arguments.js';
+import { aspectColumns, checkedCells } from './aspect-columns.js';
 import { type ReadOptions, readOptions } from './file-options.js';
 import { openTable, type Table } from './open-table.js';
 import type { Row } from './row.js';
 
 export type { ReadOptions };
 
-/** Reads a CSV, TSV, JSON Lines or plain text file, gzipped or not. A row with a blank label gets none. */
+/** Reads a file in any of the formats, gzipped or not. A row with a blank label gets none. */
 export async function readDataset(path: string, options: ReadOptions = {}): Promise<Row[]> {
   return readRows(await openTable(path, parse(readOptions, options, 'options')));
 }
@@ -14,9 +15,12 @@ export async function readDataset(path: string, options: ReadOptions = {}): Prom
 export async function readRows(table: Table): Promise<Row[]> {
   const rows: Row[] = [];
   for await (const records of table) {
-    for (const { text, label } of records) {
-      if (label !== undefined) rows.push({ text, label });
-      else if (text.trim() !== '') rows.push({ text });
+    const aspects = aspectColumns(table);
+    for (const record of records) {
+      const { text, label } = record;
+      const cells = aspects && checkedCells(table.path, record, aspects.read(record));
+      if (label !== undefined) rows.push({ text, ...cells, label });
+      else if (text.trim() !== '') rows.push({ text, ...cells });
     }
   }
   return rows;

@@ -3,7 +3,7 @@ import { runAsync } from '../runtime/steps.js';
 import { Stream } from '../runtime/stream.js';
 import type { Encoder } from './encoder.js';
 import { FeatureCache } from './feature-cache.js';
-import type { Feature } from './features.js';
+import type { Reading } from './features.js';
 
 /** In UTF-16 units: about a second of work, which is the most that an abort waits for or a kill loses. */
 const CHUNK = { cpu: 12_000, cuda: 250_000 };
@@ -18,7 +18,7 @@ export interface FeatureOptions {
 /** Each text's vector, through the disk cache. */
 export async function cachedFeatures(
   encoder: Encoder,
-  feature: Feature,
+  feature: Reading,
   texts: readonly string[],
   { signal, onProgress }: FeatureOptions,
 ): Promise<(Float32Array | null)[]> {

@@ -7,8 +7,9 @@ import type { Device } from '../runtime/device.js';
 import { batchesByLength, ragged } from '../runtime/ragged.js';
 import { type Steps, waitForAll } from '../runtime/steps.js';
 import type { Stream } from '../runtime/stream.js';
+import { ASPECT_PARTS, aspectWindows } from './aspect-window.js';
 import { type Checkpoint, type CheckpointId, locate, readCheckpoint } from './checkpoint.js';
-import type { Feature } from './features.js';
+import type { Reading } from './features.js';
 import type { DownloadOptions } from './hub.js';
 import type { Subwords } from './subwords.js';
 import { Transformer } from './transformer.js';
@@ -77,13 +78,18 @@ export class Encoder {
     }
   }
 
-  get width(): number {
-    return this.network.architecture.width;
+  widthOf(feature: Reading): number {
+    return this.network.architecture.width * (feature === 'aspect' ? ASPECT_PARTS : 1);
   }
 
   /** A long text is read in windows of even length, whose vectors are averaged. Null for nothing to judge. */
-  *features(stream: Stream, feature: Feature, texts: readonly string[]): Steps<(Float32Array | null)[]> {
-    const windows = texts.map((text) => windowsOf(text, feature, this.subwords, this.network.architecture));
+  *features(stream: Stream, feature: Reading, texts: readonly string[]): Steps<(Float32Array | null)[]> {
+    const [{ subwords }, { architecture }, width] = [this, this.network, this.widthOf(feature)];
+    const windows = texts.map((text) =>
+      feature === 'aspect'
+        ? aspectWindows(text, subwords, architecture)
+        : windowsOf(text, feature, subwords, architecture),
+    );
     const tokens = BATCH_TOKENS[stream.device.kind];
     const batches = batchesByLength(
       windows.flat(),
@@ -94,7 +100,9 @@ export class Encoder {
       Pass.run(stream, { precision: this.precision }, (pass) => {
         const input = pass.tokens(ragged(batch.map(({ ids }) => ids)));
         const wanted = ragged(
-          batch.map(({ focus }, s) => focus.map((place) => input.offsets.values[s] + place)),
+          batch.flatMap(({ focus }, s) =>
+            focus.map((group) => group.map((place) => input.offsets.values[s] + place)),
+          ),
         );
         return pass.read(
           meanPool(pass, this.network.forward(pass, input, wanted.ids), pass.offsets(wanted.offsets)),
@@ -105,7 +113,7 @@ export class Encoder {
       outputs.push(...(yield* waitForAll(batches.slice(b, b + QUEUED_BATCHES).map(start))));
     const vectors = new Map(
       batches.flatMap((batch, b) =>
-        batch.map((window, row) => [window, outputs[b][0].slice(row * this.width, (row + 1) * this.width)]),
+        batch.map((window, row) => [window, outputs[b][0].slice(row * width, (row + 1) * width)]),
       ),
     );
     return windows.map((own) => {

@@ -4,3 +4,7 @@
  */
 export const FEATURES = ['prompt', 'mean', 'first'] as const;
 export type Feature = (typeof FEATURES)[number];
+
+/** Those, or the blanks of a prompt about the mention that is marked in a text. */
+export const READINGS = [...FEATURES, 'aspect'] as const;
+export type Reading = (typeof READINGS)[number];

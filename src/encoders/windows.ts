@@ -6,8 +6,8 @@ import type { Subwords } from './subwords.js';
 
 export interface Window {
   ids: Int32Array;
-  /** The tokens whose states are averaged. */
-  focus: number[];
+  /** Groups of tokens. The text's vector has the mean of each group's states, end to end. */
+  focus: number[][];
 }
 
 /** What goes before and after a text. Each `_` is a blank. */
@@ -16,8 +16,17 @@ const PROMPTS: Record<Language, [string, string]> = {
   zh: ['太_了！', '总之很_。我_推荐。我_满意。'],
 };
 const FULL_STOPS: Record<Language, string> = { en: '.', zh: '。' };
-const LONGEST_WINDOW = 512;
+export const LONGEST_WINDOW = 512;
 const WORD_OR_EMOJI = /[\p{L}\p{Extended_Pictographic}]/u;
+
+export function hasContent(text: string, ids: readonly number[], { unknown }: Subwords): boolean {
+  return WORD_OR_EMOJI.test(text) && ids.some((id) => id !== unknown);
+}
+
+/** What a text needs before a prompt can follow it. */
+export function fullStopFor(text: string): string {
+  return /[.!?。！？]/.test(text.trimEnd().slice(-1)) ? '' : FULL_STOPS[languageOf(text)];
+}
 
 /** As few as fit, of even length; none for a text with nothing to judge. */
 export function windowsOf(
@@ -26,16 +35,15 @@ export function windowsOf(
   subwords: Subwords,
   { causal, positions }: Architecture,
 ): Window[] {
-  const { opening, closing, unknown } = subwords;
+  const { opening, closing } = subwords;
   const mask = causal ? undefined : subwords.mask;
-  const ids = WORD_OR_EMOJI.test(text) ? subwords.encode(` ${text.trim()}`) : [];
-  if (ids.every((id) => id === unknown)) return [];
+  const ids = subwords.encode(` ${text.trim()}`);
+  if (!hasContent(text, ids, subwords)) return [];
 
   let [before, after]: number[][] = [[], []];
   if (feature === 'prompt') {
     const language = languageOf(text);
-    const stop = /[.!?。！？]/.test(text.trimEnd().slice(-1)) ? '' : FULL_STOPS[language];
-    const [first, second] = [PROMPTS[language][0], stop + PROMPTS[language][1]].map((prompt) =>
+    const [first, second] = [PROMPTS[language][0], fullStopFor(text) + PROMPTS[language][1]].map((prompt) =>
       prompt.split('_').map((part) => subwords.encode(part)),
     );
     // With no mask token, the prompt ends where its first blank would be.
@@ -53,10 +61,10 @@ export function windowsOf(
   return Array.from({ length: count }, (_, w) => {
     const window = Int32Array.from([...head, ...ids.slice(edge(w), edge(w + 1)), ...tail]);
     const places = [...window.keys()];
-    if (feature === 'mean') return { ids: window, focus: places };
-    if (feature === 'first' && !causal) return { ids: window, focus: [0] };
-    if (mask === undefined) return { ids: window, focus: [window.length - closing.length - 1] };
+    if (feature === 'mean') return { ids: window, focus: [places] };
+    if (feature === 'first' && !causal) return { ids: window, focus: [[0]] };
+    if (mask === undefined) return { ids: window, focus: [[window.length - closing.length - 1]] };
     const inPrompt = (place: number): boolean => place < head.length || place >= window.length - tail.length;
-    return { ids: window, focus: places.filter((place) => inPrompt(place) && window[place] === mask) };
+    return { ids: window, focus: [places.filter((place) => inPrompt(place) && window[place] === mask)] };
   });
 }

@@ -1,15 +1,16 @@
 import type { FeatureOptions } from '../encoders/cached-features.js';
 import { scale, softmax } from '../nn/operations.js';
-import { Pass } from '../nn/pass.js';
+import { Pass, type Tokens } from '../nn/pass.js';
 import type { Parameter, Tensor } from '../nn/tensor.js';
 import { Weights, type WeightsOptions } from '../nn/weights.js';
 import type { Precision } from '../runtime/addon.js';
 import type { Device } from '../runtime/device.js';
-import { batchesByLength } from '../runtime/ragged.js';
+import { batchesByLength, ragged } from '../runtime/ragged.js';
 import { runAsync, type Steps, waitForAll } from '../runtime/steps.js';
 import type { Stream } from '../runtime/stream.js';
 import { pieces } from '../text/vocabulary.js';
 import type { DropoutRates } from './ac-bilstm.js';
+import type { Tagger, Words } from './aspects/tagger.js';
 import type { ModelData } from './model-data.js';
 
 export interface Prediction {
@@ -34,6 +35,15 @@ export interface Noise extends DropoutRates {
 
 export const NO_NOISE: Noise = { words: 0, vectors: 0, features: 0, pooled: 0 };
 
+/** A batch of sequences, in which some tokens are read as unknown words. */
+export function tokensWithNoise(pass: Pass, sequences: readonly Int32Array[], { words }: Noise): Tokens {
+  const { ids, offsets } = ragged(sequences);
+  return pass.tokens({
+    ids: words > 0 ? ids.map((id) => (pass.random.unit() < words ? 0 : id)) : ids,
+    offsets,
+  });
+}
+
 /** A network on a device, with its labels. An `Input` is what it makes of one text before any learnt layer. */
 export abstract class Classifier<Input = unknown, Data extends ModelData = ModelData> {
   readonly labels: readonly string[];
@@ -46,6 +56,8 @@ export abstract class Classifier<Input = unknown, Data extends ModelData = Model
   readonly leastTemperature: number = 1;
   temperature: number;
   balance: readonly number[];
+  /** Finds the mentions for a classifier of aspects, which owns it. */
+  tagger: Tagger | undefined;
   // Made by `fromEntries` and copied by spreading, so that `__proto__` is a label like any other.
   readonly #evenOdds: Record<string, number>;
 
@@ -63,9 +75,14 @@ export abstract class Classifier<Input = unknown, Data extends ModelData = Model
     return undefined;
   }
 
+  /** What a tagger can share with it. */
+  get words(): Words | undefined {
+    return undefined;
+  }
+
   /** All that its file holds, learnt or not. */
   get allWeights(): Weights[] {
-    return [this.weights];
+    return this.tagger ? [this.weights, this.tagger.weights] : [this.weights];
   }
 
   /** Throws for texts that it cannot take, before they share a batch with anyone else's. */
@@ -136,15 +153,16 @@ export abstract class Classifier<Input = unknown, Data extends ModelData = Model
     }
   }
 
+  noPrediction(): Prediction {
+    return { label: null, confidence: 0, probabilities: { ...this.#evenOdds } };
+  }
+
   *predict(stream: Stream, precision: Precision, texts: readonly string[]): Steps<Prediction[]> {
     return yield* this.judge(stream, precision, yield* this.encode(stream, texts));
   }
 
   *judge(stream: Stream, precision: Precision, encoded: Encoding<Input>): Steps<Prediction[]> {
-    const items = encoded.inputs.map((input) => ({
-      input,
-      prediction: { label: null, confidence: 0, probabilities: { ...this.#evenOdds } } as Prediction,
-    }));
+    const items = encoded.inputs.map((input) => ({ input, prediction: this.noPrediction() }));
     yield* this.forEachOutput(
       stream,
       precision,
@@ -164,11 +182,23 @@ export abstract class Classifier<Input = unknown, Data extends ModelData = Model
   }
 
   async data(): Promise<Data> {
-    const tensors = await this.weights.read(this.weights.device.stream);
-    return { ...this.description, temperature: this.temperature, balance: this.balance, tensors };
+    const { stream } = this.weights.device;
+    const { temperature, balance, tagger } = this;
+    const tensors = new Map([
+      ...(await this.weights.read(stream)),
+      ...((await tagger?.weights.read(stream)) ?? []),
+    ]);
+    return {
+      ...this.description,
+      temperature,
+      balance,
+      ...(tagger && { tagger: tagger.description }),
+      tensors,
+    };
   }
 
   close(): void {
     this.weights.close();
+    this.tagger?.close();
   }
 }

@@ -1,6 +1,6 @@
 import { cachedFeatures, type FeatureOptions } from '../encoders/cached-features.js';
 import type { Encoder } from '../encoders/encoder.js';
-import type { Feature } from '../encoders/features.js';
+import type { Reading } from '../encoders/features.js';
 import { Linear } from '../nn/layers.js';
 import type { Pass } from '../nn/pass.js';
 import type { Parameter, Tensor } from '../nn/tensor.js';
@@ -20,7 +20,7 @@ const NOTHING = new Float32Array(0);
 export class EncoderClassifier extends Classifier<Float32Array, EncoderData> {
   override readonly effort = 32;
   readonly #encoder: Encoder;
-  readonly #feature: Feature;
+  readonly #feature: Reading;
   /** A layer norm whose fixed weights give each dimension mean 0 and variance 1 over the training texts. */
   readonly #standard: { weight: Parameter; bias: Parameter };
   readonly #output: Linear;
@@ -28,12 +28,13 @@ export class EncoderClassifier extends Classifier<Float32Array, EncoderData> {
 
   constructor(encoder: Encoder, data: EncoderData, options: Omit<WeightsOptions, 'values'>) {
     super(encoder.network.weights.device, data, options);
+    const width = encoder.widthOf(data.encoder.feature);
     const [weight, bias] = [STANDARD.weight, STANDARD.bias].map((name) =>
-      this.weights.create(name, [1, encoder.width], 0),
+      this.weights.create(name, [1, width], 0),
     );
     weight.frozen = bias.frozen = true;
     this.#standard = { weight, bias };
-    this.#output = new Linear(this.weights, 'output', encoder.width, data.labels.length, 0);
+    this.#output = new Linear(this.weights, 'output', width, data.labels.length, 0);
     this.#feature = data.encoder.feature;
     this.#encoder = encoder.share();
   }

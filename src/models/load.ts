@@ -11,7 +11,7 @@ import { LinearClassifier } from './linear-classifier.js';
 import { Model } from './model.js';
 import { checkpointName, type EncoderData, type ModelData } from './model-data.js';
 import { checkWeights, invalidModel, readModelFile } from './model-file.js';
-import { modelPath } from './model-path.js';
+import { BUNDLED_ASPECTS, modelPath } from './model-path.js';
 import { WordClassifier } from './word-classifier.js';
 
 export interface LoadOptions extends ComputeOptions, DownloadOptions {
@@ -53,19 +53,29 @@ async function withEncoder(device: Device, data: EncoderData, options: LoadOptio
   }
 }
 
+async function networkOf(device: Device, data: ModelData, options: LoadOptions): Promise<Classifier> {
+  if (data.architecture === 'ac-bilstm') return new WordClassifier(device, data, { complete: true });
+  if (data.architecture === 'linear') return new LinearClassifier(device, data, { complete: true });
+  if (data.architecture === 'encoder') return withEncoder(device, data, options);
+  if (data.architecture === 'bi-ian') {
+    const { BiIanClassifier } = await import('./aspects/bi-ian-classifier.js');
+    return new BiIanClassifier(device, data, { complete: true });
+  }
+  const { TreeClassifier } = await import('./tree-classifier.js');
+  return new TreeClassifier(device, device.scoringPrecision(options.precision ?? 'auto'), data, {
+    complete: true,
+  });
+}
+
 /** `data` must be whole. */
 export async function classifierOf(
   device: Device,
   data: ModelData,
   options: LoadOptions,
 ): Promise<Classifier> {
-  if (data.architecture === 'ac-bilstm') return new WordClassifier(device, data, { complete: true });
-  if (data.architecture === 'linear') return new LinearClassifier(device, data, { complete: true });
-  if (data.architecture === 'encoder') return withEncoder(device, data, options);
-  const { TreeClassifier } = await import('./tree-classifier.js');
-  return new TreeClassifier(device, device.scoringPrecision(options.precision ?? 'auto'), data, {
-    complete: true,
-  });
+  const classifier = await networkOf(device, data, options);
+  if (data.tagger) classifier.tagger = (await import('./aspects/tagger.js')).Tagger.from(data, classifier);
+  return classifier;
 }
 
 /** Names the device, once it is known whether the model has an encoder. */
@@ -93,14 +103,18 @@ export async function loadChoosing(
   choose: ChooseDevice,
 ): Promise<Model> {
   const settings = parse(loadOptions, options, 'options');
-  const names = name === undefined ? LANGUAGES : [parse(filePath, name, 'name')];
+  const names: readonly string[] = name === undefined ? LANGUAGES : [parse(filePath, name, 'name')];
   const classifiers = await Promise.all(
     names.map((each) => loadClassifier(modelPath(each), settings, choose)),
   );
-  return new Model(classifiers, settings.precision, settings.queueLimit);
+  const { precision, threads, queueLimit } = settings;
+  const { kind: device } = classifiers[0].weights.device;
+  const loadCompanion = (): Promise<Model> =>
+    load(BUNDLED_ASPECTS, { device, threads, precision, queueLimit });
+  return new Model(classifiers, precision, queueLimit, names.includes('en') ? loadCompanion : undefined);
 }
 
-/** Loads `'en'`, `'zh'` or a model file. With no name, each text goes to the bundled model for its script. */
+/** Loads `'en'`, `'zh'`, `'en-aspects'` or a model file. With no name, each text goes to the bundled model for its script. */
 export function load(name?: string, options?: LoadOptions): Promise<Model>;
 export function load(options: LoadOptions): Promise<Model>;
 export async function load(name?: string | LoadOptions, options?: LoadOptions): Promise<Model> {

@@ -1,13 +1,23 @@
 import type { CheckpointId } from '../encoders/checkpoint.js';
-import type { Feature } from '../encoders/features.js';
+import type { Reading } from '../encoders/features.js';
 import type { Matrix } from '../nn/tensor.js';
 import type { Grammar } from '../parser/parser-core.js';
 import type { AcBiLstmSizes } from './ac-bilstm.js';
 import type { TreeSizes } from './tree-renn.js';
 
 /** Those that `train` takes by name. */
-export const ARCHITECTURES = ['ac-bilstm', 'tree-renn', 'linear'] as const;
+export const ARCHITECTURES = ['ac-bilstm', 'tree-renn', 'bi-ian', 'linear'] as const;
 export type Architecture = (typeof ARCHITECTURES)[number];
+
+/** Of Bi-IAN: with each word's distance to the aspect, as in the paper, and two of the paper's baselines. */
+export const FORMS = ['positional', 'plain', 'ian', 'bilstm'] as const;
+export type Form = (typeof FORMS)[number];
+
+export interface TaggerData {
+  hidden: number;
+  /** Its own, where the classifier has none. */
+  vocabulary?: string;
+}
 
 /** What every model has. */
 export interface Learned {
@@ -16,6 +26,8 @@ export interface Learned {
   temperature: number;
   /** The share of each label that it has learnt to expect. Equal, if absent. */
   balance?: readonly number[];
+  /** A model of aspects has one. */
+  tagger?: TaggerData;
   tensors: ReadonlyMap<string, Matrix>;
 }
 
@@ -34,6 +46,16 @@ export interface TreeData extends Learned {
   grammar: Grammar;
 }
 
+export interface BiIanData extends Learned {
+  architecture: 'bi-ian';
+  form: Form;
+  /** With no filters, the BiLSTM reads the word vectors themselves. */
+  sizes: { embedding: number; filters: number; hidden: number };
+  vocabulary: string;
+  /** Only in the bundled file, which has no words of its own: the digest of those that it reads. */
+  borrowed?: string;
+}
+
 export interface LinearData extends Learned {
   architecture: 'linear';
   /** The most tokens in a term. */
@@ -43,7 +65,7 @@ export interface LinearData extends Learned {
 }
 
 export interface EncoderId extends CheckpointId {
-  feature: Feature;
+  feature: Reading;
   /** Those of the texts that it learnt from. */
   scripts: string[];
 }
@@ -59,7 +81,19 @@ export interface EncoderData extends Learned {
 }
 
 /** All that a model file holds, on no device. */
-export type ModelData = AcBiLstmData | TreeData | LinearData | EncoderData;
+export type ModelData = AcBiLstmData | TreeData | BiIanData | LinearData | EncoderData;
 
 export const EMBEDDING = 'embedding.weight';
 export const PARSER_PREFIX = 'parser.';
+
+/** Whether its texts are marked mentions. */
+export function judgesAspects(data: ModelData): boolean {
+  return (
+    data.architecture === 'bi-ian' || (data.architecture === 'encoder' && data.encoder.feature === 'aspect')
+  );
+}
+
+/** Whether it is a network straight over word vectors, which can be copied, given more words and relabelled. */
+export function isOverWords(data: ModelData): data is AcBiLstmData | BiIanData {
+  return data.architecture === 'ac-bilstm' || data.architecture === 'bi-ian';
+}

@@ -5,13 +5,21 @@ import * as v from 'valibot';
 import { integer, oneOf, parse, real, show } from '../arguments.js';
 import { fileError, fileName } from '../data/file-errors.js';
 import { decodeSafetensors, encodeSafetensors, type StoredTensor } from '../data/safetensors.js';
-import { FEATURES } from '../encoders/features.js';
+import { READINGS } from '../encoders/features.js';
 import { SentishiftError } from '../errors.js';
 import type { Matrix } from '../nn/tensor.js';
 import type { Weights } from '../nn/weights.js';
 import type { ParserData } from '../parser/parser-core.js';
-import { layerSize } from './ac-bilstm.js';
-import type { ModelData } from './model-data.js';
+import { layerSize, WIDEST_LAYER } from './ac-bilstm.js';
+import {
+  type AcBiLstmData,
+  type BiIanData,
+  EMBEDDING,
+  FORMS,
+  judgesAspects,
+  type ModelData,
+} from './model-data.js';
+import { modelPath } from './model-path.js';
 
 const FORMAT = 'sentishift';
 const FORMAT_VERSION = '1';
@@ -25,6 +33,7 @@ const json = <S extends v.GenericSchema>(schema: S) =>
 
 const names = (least: number) => v.pipe(v.array(v.string()), v.minLength(least));
 const grammarSchema = json(v.object({ words: names(0), tags: names(1), relations: names(1) }));
+const taggerSchema = json(v.object({ hidden: layerSize, vocabulary: v.optional(v.string()) }));
 
 const ARCHITECTURE_SCHEMAS = [
   v.object({ architecture: v.literal('parser'), grammar: grammarSchema }),
@@ -48,6 +57,14 @@ const ARCHITECTURE_SCHEMAS = [
     vocabulary: v.string(),
   }),
   v.object({
+    architecture: v.literal('bi-ian'),
+    form: oneOf(FORMS),
+    sizes: json(v.object({ embedding: layerSize, filters: integer(0, WIDEST_LAYER), hidden: layerSize })),
+    vocabulary: v.string(),
+    tagger: taggerSchema,
+    borrowed: v.optional(v.string()),
+  }),
+  v.object({
     architecture: v.literal('linear'),
     sizes: json(v.object({ order: integer(1, 8) })),
     vocabulary: v.string(),
@@ -59,10 +76,11 @@ const ARCHITECTURE_SCHEMAS = [
         name: v.string(),
         revision: v.nullable(v.string()),
         sha256: v.string(),
-        feature: oneOf(FEATURES),
+        feature: oneOf(READINGS),
         scripts: names(0),
       }),
     ),
+    tagger: v.optional(taggerSchema),
   }),
 ] as const;
 const architectureSchema = v.variant('architecture', ARCHITECTURE_SCHEMAS);
@@ -143,7 +161,10 @@ function decodeModel(bytes: Buffer): ModelData | ParserData {
   const { calibration, labels } = parse(classifierSchema, file.metadata, 'metadata');
   if ((calibration.balance ?? labels).length !== labels.length)
     throw new Error('its balance does not fit its labels');
-  return { ...description, labels, ...calibration, tensors };
+  const data = { ...description, labels, ...calibration, tensors };
+  if (judgesAspects(data) !== 'tagger' in data)
+    throw new Error('only a model of aspects has a tagger, and each must');
+  return data;
 }
 
 /** Blames the file at `path` for `cause`, unless memory ran out or the caller gave up. */
@@ -165,10 +186,25 @@ export async function readStoredFile(path: string): Promise<ModelData | ParserDa
   }
 }
 
+/** Names a model's words and their vectors. */
+export function digestOfWords({ vocabulary, tensors }: AcBiLstmData): string {
+  const { values } = tensors.get(EMBEDDING) as Matrix;
+  return createHash('sha256').update(vocabulary).update(values).digest('hex');
+}
+
+/** The bundled aspect model reads the bundled English one's word vectors. */
+async function withBorrowedWords(path: string, { borrowed, ...data }: BiIanData): Promise<BiIanData> {
+  const lender = (await readModelFile(modelPath('en'))) as AcBiLstmData;
+  if (digestOfWords(lender) !== borrowed)
+    throw invalidModel(path, new Error('it needs the word vectors of the release that it came with'));
+  const tensors = new Map(data.tensors).set(EMBEDDING, lender.tensors.get(EMBEDDING) as Matrix);
+  return { ...data, vocabulary: lender.vocabulary, tensors };
+}
+
 export async function readModelFile(path: string): Promise<ModelData> {
   const data = await readStoredFile(path);
   if (data.architecture === 'parser') throw invalidModel(path, new Error('it is a parser, not a classifier'));
-  return data;
+  return data.architecture === 'bi-ian' && data.borrowed ? withBorrowedWords(path, data) : data;
 }
 
 /** For networks just made from a file that has `tensors` tensors. */

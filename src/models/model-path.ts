@@ -4,9 +4,13 @@ import { filePath } from '../data/file-options.js';
 import { PACKAGE_ROOT } from '../runtime/addon.js';
 import { isLanguage } from '../text/language.js';
 
-/** A language names its bundled model; anything else is a path. */
+export const BUNDLED_ASPECTS = 'en-aspects';
+
+const isBundled = (name: string): boolean => isLanguage(name) || name === BUNDLED_ASPECTS;
+
+/** Any name but a bundled model's is a path. */
 export function modelPath(name: string): string {
-  return isLanguage(name) ? join(PACKAGE_ROOT, 'models', `${name}.safetensors`) : name;
+  return isBundled(name) ? join(PACKAGE_ROOT, 'models', `${name}.safetensors`) : name;
 }
 
 export function parserPath(name: string): string {
@@ -15,7 +19,7 @@ export function parserPath(name: string): string {
 
 /** Refuses a name under which the model could not be loaded again. */
 export function savePath(path: string): string {
-  if (isLanguage(path) || path === '-')
+  if (isBundled(path) || path === '-')
     throw invalidArgument('path', 'a file name such as model.safetensors', path);
   return parse(filePath, path, 'path');
 }

@@ -7,6 +7,14 @@ import { runBlocking, type Steps } from '../runtime/steps.js';
 import type { Stream } from '../runtime/stream.js';
 import { LANGUAGES, type Language, languageOf } from '../text/language.js';
 import { isText, notText } from '../text/tokenize.js';
+import {
+  type Aspect,
+  type AspectPrediction,
+  type AspectQuery,
+  checkedQuery,
+  costOfQuery,
+  predictAspects,
+} from './aspects/predict.js';
 import type { Classifier, Prediction } from './classifier.js';
 import { EXPLAINED_AT_ONCE, type Explanation, explain } from './explain.js';
 import type { EncoderId, ModelData } from './model-data.js';
@@ -48,10 +56,15 @@ export class Model {
   readonly #device: Device;
   /** One, or one for each of `LANGUAGES`. */
   readonly #classifiers: readonly Classifier[];
-  readonly #scheduler: Scheduler<Prediction>;
+  readonly #scheduler: Scheduler<string, Prediction>;
   /** One for each classifier, as the parts of a text must not go to another language's. */
-  readonly #explainers: Scheduler<Prediction>[];
-  readonly #explaining = new Set<Promise<unknown>>();
+  readonly #explainers: Scheduler<string, Prediction>[];
+  readonly #aspects: Scheduler<AspectQuery, AspectPrediction[]> | undefined;
+  /** The bundled English model leaves aspects to the bundled aspect model, which is loaded on first use. */
+  readonly #loadCompanion: (() => Promise<Model>) | undefined;
+  #companion: Promise<Model> | undefined;
+  /** Calls that may yet give the schedulers work. */
+  readonly #pending = new Set<Promise<unknown>>();
   #closing: Promise<void> | undefined;
 
   /** @internal */
@@ -59,6 +72,7 @@ export class Model {
     classifiers: readonly Classifier[],
     precision: PrecisionChoice,
     queueLimit = DEFAULT_QUEUE_LIMIT,
+    loadCompanion?: () => Promise<Model>,
   ) {
     const [
       {
@@ -75,13 +89,31 @@ export class Model {
     this.precision = device.scoringPrecision(precision);
     this.#device = device;
     this.#classifiers = classifiers;
-    this.#scheduler = new Scheduler(device, queueLimit, effort, (stream, texts) =>
-      this.#score(stream, texts),
+    this.#scheduler = new Scheduler(
+      device,
+      queueLimit,
+      effort,
+      (stream, texts) => this.#score(stream, texts),
+      costOf,
     );
+    if (classifiers[0].tagger) {
+      this.#aspects = new Scheduler(
+        device,
+        queueLimit,
+        effort,
+        (stream, queries) => predictAspects(classifiers[0], stream, this.precision, queries),
+        costOfQuery,
+      );
+    }
+    this.#loadCompanion = loadCompanion;
     this.#explainers = classifiers.map(
       (each) =>
-        new Scheduler(device, queueLimit + EXPLAINED_AT_ONCE, effort, (stream, texts) =>
-          each.predict(stream, this.precision, texts),
+        new Scheduler(
+          device,
+          queueLimit + EXPLAINED_AT_ONCE,
+          effort,
+          (stream, texts) => each.predict(stream, this.precision, texts),
+          costOf,
         ),
     );
   }
@@ -96,7 +128,7 @@ export class Model {
     this.#checkOpen();
     const signal = options === undefined ? undefined : parse(predictOptions, options, 'options').signal;
     const texts = checkedTexts(input);
-    this.#classifiers[0].check(texts);
+    this.#checkWhole(texts);
     throwIfAborted(signal);
     const predictions = texts.length === 0 ? [] : await this.#scheduler.submit(texts, signal);
     return typeof input === 'string' ? predictions[0] : predictions;
@@ -108,7 +140,7 @@ export class Model {
   predictSync(input: string | readonly string[]): Prediction | Prediction[] {
     this.#checkOpen();
     const texts = checkedTexts(input);
-    this.#classifiers[0].check(texts);
+    this.#checkWhole(texts);
     const predictions: Prediction[] = [];
     for (let start = 0, end = 0; start < texts.length; start = end) {
       for (let cost = 0; cost < MOST_CHUNK && end < texts.length; ) cost += costOf(texts[end++]);
@@ -160,14 +192,64 @@ export class Model {
     if (this.architecture === 'tree-renn' && isConllu(text)) {
       throw invalidArgument('text', 'plain text, as a word cannot be left out of a given tree', text);
     }
-    classifier.check([text]);
+    this.#checkWhole([text]);
     const scheduler = this.#explainers[this.#classifiers.indexOf(classifier)];
     const work = explain(text, async (texts) => {
       throwIfAborted(signal);
       return scheduler.submit(texts, signal);
     });
-    this.#explaining.add(work);
-    return work.finally(() => this.#explaining.delete(work));
+    return this.#track(work);
+  }
+
+  /**
+   * One result for each mention, in the text's order, and then one for each aspect that the text lacks. With no
+   * `aspects`, a tagger finds them. In an array, a text may bring its own.
+   */
+  predictAspects(
+    text: string,
+    aspects?: readonly Aspect[],
+    options?: PredictOptions,
+  ): Promise<AspectPrediction[]>;
+  predictAspects(
+    texts: readonly (string | AspectQuery)[],
+    aspects?: readonly string[],
+    options?: PredictOptions,
+  ): Promise<AspectPrediction[][]>;
+  async predictAspects(
+    input: string | readonly (string | AspectQuery)[],
+    aspects?: readonly Aspect[],
+    options?: PredictOptions,
+  ): Promise<AspectPrediction[] | AspectPrediction[][]> {
+    this.#checkOpen();
+    const signal = options === undefined ? undefined : parse(predictOptions, options, 'options').signal;
+    const queries = Array.isArray(input)
+      ? Array.from(input, (each, i) => checkedQuery(`texts[${i}]`, each, aspects))
+      : [checkedQuery('text', input, aspects)];
+    throwIfAborted(signal);
+    const answer = (model: Model): Promise<AspectPrediction[][]> | [] =>
+      queries.length === 0
+        ? []
+        : (model.#aspects as Scheduler<AspectQuery, AspectPrediction[]>).submit(queries, signal);
+    const results = await (this.#aspects ? answer(this) : this.#track(this.aspectModel().then(answer)));
+    throwIfAborted(signal);
+    return Array.isArray(input) ? results : results[0];
+  }
+
+  /** @internal Whether `predictAspects` works. */
+  get knowsAspects(): boolean {
+    return Boolean(this.#aspects ?? this.#loadCompanion);
+  }
+
+  /** @internal The one that does the work of `predictAspects`. */
+  async aspectModel(): Promise<Model> {
+    this.#checkOpen();
+    if (this.#aspects) return this;
+    if (!this.#loadCompanion) {
+      const fix = 'train one on rows that have aspects, or use the bundled English model';
+      throw new SentishiftError('INVALID_ARGUMENT', `this model judges whole texts, not aspects; ${fix}`);
+    }
+    this.#companion ??= this.#loadCompanion();
+    return this.#companion;
   }
 
   /** @internal How far a stream of texts must run ahead to keep every thread busy. */
@@ -191,8 +273,11 @@ export class Model {
   /** Frees the model's memory, after the predictions already asked for. Otherwise the garbage collector does. */
   close(): Promise<void> {
     this.#closing ??= (async () => {
-      await Promise.allSettled(this.#explaining);
-      await Promise.all([this.#scheduler, ...this.#explainers].map((each) => each.close()));
+      await Promise.allSettled(this.#pending);
+      const companion = await this.#companion?.catch(() => undefined);
+      await Promise.all(
+        [this.#scheduler, this.#aspects, companion, ...this.#explainers].map((each) => each?.close()),
+      );
       for (const classifier of this.#classifiers) classifier.close();
       this.#device.native.trim();
     })();
@@ -207,6 +292,19 @@ export class Model {
 
   #checkOpen(): void {
     if (this.#closing) throw new SentishiftError('CLOSED', 'the model is closed');
+  }
+
+  #checkWhole(texts: readonly string[]): void {
+    if (this.#aspects) {
+      const fix = 'use predictAspects, or the aspects command';
+      throw new SentishiftError('INVALID_ARGUMENT', `this model judges aspects, not whole texts; ${fix}`);
+    }
+    this.#classifiers[0].check(texts);
+  }
+
+  #track<T>(work: Promise<T>): Promise<T> {
+    this.#pending.add(work);
+    return work.finally(() => this.#pending.delete(work));
   }
 
   *#score(stream: Stream, texts: readonly string[]): Steps<Prediction[]> {

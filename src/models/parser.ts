@@ -9,7 +9,7 @@ import { mainLanguage } from '../text/language.js';
 import { checkedTexts, type PredictOptions, predictOptions } from './model.js';
 import { checkWeights, encodeModel, invalidModel, readStoredFile } from './model-file.js';
 import { parserPath, savePath } from './model-path.js';
-import { Scheduler } from './scheduler.js';
+import { costOf, Scheduler } from './scheduler.js';
 
 /** It spends about this many times as long in JavaScript, for each character, as AC-BiLSTM does. */
 export const PARSER_EFFORT = 8;
@@ -17,7 +17,7 @@ export const PARSER_EFFORT = 8;
 /** Splits texts into sentences and words, and gives each word its tag, head and relation. */
 export class Parser {
   readonly #core: ParserCore;
-  readonly #scheduler: Scheduler<Sentence[]>;
+  readonly #scheduler: Scheduler<string, Sentence[]>;
   readonly #isBundled: boolean;
   #closing: Promise<void> | undefined;
 
@@ -27,8 +27,12 @@ export class Parser {
     const precision = device.scoringPrecision(choice);
     this.#core = core;
     this.#isBundled = isBundled;
-    this.#scheduler = new Scheduler(device, Infinity, PARSER_EFFORT, (stream, texts) =>
-      core.parse(stream, precision, texts),
+    this.#scheduler = new Scheduler(
+      device,
+      Infinity,
+      PARSER_EFFORT,
+      (stream, texts) => core.parse(stream, precision, texts),
+      costOf,
     );
   }
 

@@ -16,10 +16,10 @@ export function costOf(text: string): number {
   return text.length + TEXT_COST;
 }
 
-type Compute<Result> = (stream: Stream, texts: string[]) => Steps<Result[]>;
+type Compute<Item, Result> = (stream: Stream, items: Item[]) => Steps<Result[]>;
 
-interface Job<Result> {
-  readonly texts: readonly string[];
+interface Job<Item, Result> {
+  readonly texts: readonly Item[];
   readonly results: Result[];
   /** The first text that no chunk has taken, and the cost from there on. */
   next: number;
@@ -30,10 +30,10 @@ interface Job<Result> {
 }
 
 /** Jobs that take turns at a few streams. A chunk merges small jobs, and splits large ones. */
-class Line<Result> {
+class Line<Item, Result> {
   waitingTexts = 0;
   #waitingCost = 0;
-  readonly #jobs = new Set<Job<Result>>();
+  readonly #jobs = new Set<Job<Item, Result>>();
   readonly #lanes = new Set<Promise<void>>();
   readonly #idleStreams: Stream[] = [];
   #starting: Promise<void> | undefined;
@@ -41,10 +41,11 @@ class Line<Result> {
   constructor(
     readonly device: Device,
     readonly effort: number,
-    readonly compute: Compute<Result>,
+    readonly compute: Compute<Item, Result>,
+    readonly costOf: (item: Item) => number,
   ) {}
 
-  add(job: Job<Result>): void {
+  add(job: Job<Item, Result>): void {
     this.#jobs.add(job);
     this.waitingTexts += job.texts.length - job.next;
     this.#waitingCost += job.cost;
@@ -55,7 +56,7 @@ class Line<Result> {
     });
   }
 
-  remove(job: Job<Result>): void {
+  remove(job: Job<Item, Result>): void {
     if (!this.#jobs.delete(job)) return;
     this.waitingTexts -= job.texts.length - job.next;
     this.#waitingCost -= job.cost;
@@ -78,7 +79,7 @@ class Line<Result> {
     }
   }
 
-  #takeChunk(): { job: Job<Result>; start: number; end: number }[] {
+  #takeChunk(): { job: Job<Item, Result>; start: number; end: number }[] {
     const share = this.#waitingCost / (this.device.threads + 1);
     let room = Math.min(Math.max(share, LEAST_CHUNK / this.effort), MOST_CHUNK / this.effort);
     const parts = [];
@@ -87,7 +88,7 @@ class Line<Result> {
       this.remove(job);
       const start = job.next;
       while (room > 0 && job.next < job.texts.length) {
-        const cost = costOf(job.texts[job.next++]);
+        const cost = this.costOf(job.texts[job.next++]);
         room -= cost;
         job.cost -= cost;
       }
@@ -120,22 +121,28 @@ class Line<Result> {
 }
 
 /** Runs requests off the event loop. Small and large ones have lines of their own, and the device alternates. */
-export class Scheduler<Result> {
-  readonly #small: Line<Result>;
-  readonly #large: Line<Result>;
+export class Scheduler<Item, Result> {
+  readonly #small: Line<Item, Result>;
+  readonly #large: Line<Item, Result>;
   readonly #queueLimit: number;
 
-  constructor(device: Device, queueLimit: number, effort: number, compute: Compute<Result>) {
-    this.#small = new Line(device, effort, compute);
-    this.#large = new Line(device, effort, compute);
+  constructor(
+    device: Device,
+    queueLimit: number,
+    effort: number,
+    compute: Compute<Item, Result>,
+    costOfItem: (item: Item) => number,
+  ) {
+    this.#small = new Line(device, effort, compute, costOfItem);
+    this.#large = new Line(device, effort, compute, costOfItem);
     this.#queueLimit = queueLimit;
   }
 
   /** `texts` must not be empty, nor change afterwards. */
-  submit(texts: readonly string[], signal: AbortSignal | undefined): Promise<Result[]> {
+  submit(texts: readonly Item[], signal: AbortSignal | undefined): Promise<Result[]> {
     const waiting = this.#small.waitingTexts + this.#large.waitingTexts;
     let cost = 0;
-    for (const text of texts) cost += costOf(text);
+    for (const text of texts) cost += this.#small.costOf(text);
     const line = cost <= SMALL_REQUEST ? this.#small : this.#large;
     // A bulk job that fills the queue must not turn single texts away.
     if ((line === this.#small ? line.waitingTexts : waiting) >= this.#queueLimit) {

@@ -2,12 +2,12 @@ import type { Pass } from '../nn/pass.js';
 import type { Parameter, Tensor } from '../nn/tensor.js';
 import type { WeightsOptions } from '../nn/weights.js';
 import type { Device } from '../runtime/device.js';
-import { ragged, sequencesOf } from '../runtime/ragged.js';
+import { sequencesOf } from '../runtime/ragged.js';
 import { type Steps, wait } from '../runtime/steps.js';
 import type { Stream } from '../runtime/stream.js';
 import { Vocabulary } from '../text/vocabulary.js';
 import { AcBiLstm } from './ac-bilstm.js';
-import { Classifier, type Encoding, NO_NOISE } from './classifier.js';
+import { Classifier, type Encoding, NO_NOISE, tokensWithNoise } from './classifier.js';
 import type { AcBiLstmData } from './model-data.js';
 
 /** AC-BiLSTM over a vocabulary of its own. An input is a text's word ids. */
@@ -35,9 +35,7 @@ export class WordClassifier extends Classifier<Int32Array, AcBiLstmData> {
   }
 
   logits(pass: Pass, inputs: readonly Int32Array[], noise = NO_NOISE): Tensor {
-    const { ids, offsets } = ragged(inputs);
-    const read = noise.words > 0 ? ids.map((id) => (pass.random.unit() < noise.words ? 0 : id)) : ids;
-    return this.network.forward(pass, pass.tokens({ ids: read, offsets }), noise);
+    return this.network.forward(pass, tokensWithNoise(pass, inputs, noise), noise);
   }
 
   override close(): void {

@@ -33,8 +33,8 @@ export class Linear {
 export class Embedding {
   readonly weight: Parameter;
 
-  constructor(weights: Weights, name: string, words: number, width: number) {
-    this.weight = weights.create(`${name}.weight`, [words, width], 0.1);
+  constructor(weights: Weights, name: string, words: number, width: number, bound = 0.1) {
+    this.weight = weights.create(`${name}.weight`, [words, width], bound);
   }
 
   forward(pass: Pass, ids: Indices): Tensor {

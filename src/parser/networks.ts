@@ -16,7 +16,7 @@ const PARSER = { width: 96, hidden: 128, layers: 3, arcs: 128, relations: 96, dr
 const WORD_DROPOUT = 0.15;
 
 /** One row for each item of the sequences: the sum of its `FEATURES` vectors. */
-function read(
+export function readFeatures(
   pass: Pass,
   table: Embedding,
   sequences: readonly Int32Array[],
@@ -43,7 +43,7 @@ export class Segmenter {
   }
 
   forward(pass: Pass, texts: readonly Int32Array[]): Tensor {
-    const { x, offsets } = read(pass, this.#features, texts);
+    const { x, offsets } = readFeatures(pass, this.#features, texts);
     const states = this.#lstm.forward(pass, dropout(pass, x, SEGMENTER.dropout), offsets);
     return this.#output.forward(pass, dropout(pass, states, SEGMENTER.dropout));
   }
@@ -83,7 +83,7 @@ export class ArcNetwork {
   forward(pass: Pass, sentences: readonly Int32Array[]): Analysis {
     const { arcs, relations } = PARSER;
     const drop = (x: Tensor): Tensor => dropout(pass, x, PARSER.dropout);
-    const { x, offsets } = read(pass, this.#features, sentences);
+    const { x, offsets } = readFeatures(pass, this.#features, sentences);
     const states = [drop(x)];
     for (const layer of this.#layers)
       states.push(drop(layer.forward(pass, states[states.length - 1], offsets)));

@@ -51,6 +51,11 @@ export function summaryOf(report: AdaptReport): string[] {
       `${auto.agreement === null ? 'Adapting was not shown to beat the starting model' : 'That is too few to trust'}, so the starting model stands.`,
     );
   }
+  if (report.aspects) {
+    const { taggedTexts, skippedRows } = report.aspects;
+    const skipped = skippedRows > 0 ? ` Left out: ${plural(skippedRows, 'row')} with no aspect given.` : '';
+    lines.push(`It learnt to find aspects from ${plural(taggedTexts, 'target text')}.${skipped}`);
+  }
   if (auto?.distilled) lines.push('The result was distilled into an AC-BiLSTM, which needs no encoder.');
   lines.push(accuracy(report));
   if (auto && !auto.distilled && (report.target.accuracy ?? 1) < (report.before ?? 0)) {

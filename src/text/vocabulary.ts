@@ -84,3 +84,10 @@ export class Vocabulary extends Resource {
     this.arena.close();
   }
 }
+
+/** As a sentence in another language is. One emoji or brand name in it is no ground for an answer about its aspects. */
+export function isMostlyUnknown(ids: Int32Array): boolean {
+  let unknown = 0;
+  for (let t = 0; t < ids.length; t++) if (ids[t] === 0) unknown++;
+  return unknown > 0.6 * ids.length;
+}

@@ -1,5 +1,5 @@
 import { cachedFeatures } from '../encoders/cached-features.js';
-import type { Feature } from '../encoders/features.js';
+import type { Reading } from '../encoders/features.js';
 import { EncoderClassifier, STANDARD } from '../models/encoder-classifier.js';
 import type { Matrix } from '../nn/tensor.js';
 import { usualScripts } from '../text/scripts.js';
@@ -40,14 +40,14 @@ export async function newEncoderClassifier(
   labels: readonly string[],
   { training: texts, later }: Texts,
   source: string,
-  feature: Feature = 'prompt',
+  feature: Reading = 'prompt',
 ): Promise<EncoderClassifier> {
   const encoder = await job.encoder(source);
   const sample = texts.length > SAMPLE_TEXTS ? job.random.shuffled(texts).slice(0, SAMPLE_TEXTS) : texts;
   const features = await cachedFeatures(encoder, feature, sample, job.encodingOptions());
   const tensors = standardising(
     features.filter((each) => each !== null),
-    encoder.width,
+    encoder.widthOf(feature),
   );
   const scripts = [
     ...new Set([sample, later].flatMap((each) => (each.length > 0 ? usualScripts(each) : []))),

@@ -1,9 +1,11 @@
 import { invalidArgument, show } from '../arguments.js';
 import type { Row } from '../data/row.js';
+import type { AspectPrediction } from '../models/aspects/predict.js';
 import type { Prediction } from '../models/classifier.js';
 import { Model, type PredictOptions } from '../models/model.js';
+import { aspectRows, hasAspects, type TaggedText } from './aspects/rows.js';
 import { calibrationOf } from './calibration.js';
-import { badData, labelledRows, listOf, respell } from './rows.js';
+import { badData, type LabelledRow, labelledRows, listOf, respell } from './rows.js';
 
 export interface ClassMetrics {
   label: string;
@@ -28,6 +30,8 @@ export interface Evaluation {
   classes: ClassMetrics[];
   /** `confusion[actual][predicted]`, in the order of `labels`. */
   confusion: number[][];
+  /** For rows with aspects: how the tagger's mentions match theirs. Only the very same span counts. */
+  extraction?: Omit<ClassMetrics, 'label'>;
 }
 
 const sum = (values: readonly number[]): number => values.reduce((a, b) => a + b, 0);
@@ -70,20 +74,72 @@ export function metrics(
   };
 }
 
-/** Scores the rows that have a label, and compares. */
+export function extractionMetrics(
+  actual: readonly TaggedText[],
+  found: readonly (readonly Pick<AspectPrediction, 'start' | 'end'>[])[],
+): NonNullable<Evaluation['extraction']> {
+  const [count, guesses] = [
+    sum(actual.map(({ spans }) => spans.length)),
+    sum(found.map(({ length }) => length)),
+  ];
+  const right = sum(
+    actual.map(({ spans }, t) => {
+      const ends = new Map(found[t].map(({ start, end }) => [start, end]));
+      return spans.filter(({ start, end }) => ends.get(start) === end).length;
+    }),
+  );
+  return {
+    count,
+    precision: ratio(right, guesses),
+    recall: ratio(right, count),
+    f1: ratio(2 * right, count + guesses),
+  };
+}
+
+function withKnownLabels<T extends LabelledRow>(rows: readonly T[], { labels }: Model): T[] {
+  const labelled = respell(rows, labels);
+  if (labelled.length === 0) throw badData('there are no labelled rows to evaluate');
+  const stranger = labelled.find(({ label }) => !labels.includes(label));
+  if (!stranger) return labelled;
+  throw badData(
+    `the label ${show(stranger.label)} is not one of the model's (${listOf(labels)}); rename it, or adapt the model`,
+  );
+}
+
+async function evaluateAspects(
+  model: Model,
+  rows: readonly Row[],
+  options: PredictOptions,
+): Promise<Evaluation> {
+  const { labelled: given, tagged } = aspectRows('rows', rows);
+  const labelled = withKnownLabels(given, model);
+  const queries = labelled.map(({ group, span }) => ({ text: group, aspects: [span] }));
+  const predictions = (await model.predictAspects(queries, undefined, options)).flat();
+  const found = await model.predictAspects(
+    tagged.map(({ text }) => text),
+    undefined,
+    options,
+  );
+  return {
+    ...metrics(
+      model.labels,
+      labelled.map(({ label }) => label),
+      predictions,
+    ),
+    extraction: extractionMetrics(tagged, found),
+  };
+}
+
+/** Scores the rows that have a label, and compares. A model of whole texts takes no notice of their aspects. */
 export async function evaluate(
   model: Model,
   rows: readonly Row[],
   options: PredictOptions = {},
 ): Promise<Evaluation> {
   if (!(model instanceof Model)) throw invalidArgument('model', 'a model from load, train or adapt', model);
-  const labelled = respell(labelledRows('rows', rows), model.labels);
-  if (labelled.length === 0) throw badData('there are no labelled rows to evaluate');
-  const stranger = labelled.find(({ label }) => !model.labels.includes(label));
-  if (stranger)
-    throw badData(
-      `the label ${show(stranger.label)} is not one of the model's (${listOf(model.labels)}); rename it, or adapt the model`,
-    );
+  if (model.classifierFor('en').tagger || (model.knowsAspects && hasAspects(rows)))
+    return evaluateAspects(await model.aspectModel(), rows, options);
+  const labelled = withKnownLabels(labelledRows('rows', rows), model);
   const predictions = await model.predict(
     labelled.map(({ text }) => text),
     options,

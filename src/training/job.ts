@@ -2,10 +2,11 @@ import * as v from 'valibot';
 import { callback, signalOption } from '../arguments.js';
 import type { FeatureOptions } from '../encoders/cached-features.js';
 import type { Encoder } from '../encoders/encoder.js';
+import { BiIanClassifier } from '../models/aspects/bi-ian-classifier.js';
 import type { Classifier } from '../models/classifier.js';
 import { classifierOf } from '../models/load.js';
 import { Model } from '../models/model.js';
-import type { AcBiLstmData, ModelData } from '../models/model-data.js';
+import type { AcBiLstmData, BiIanData, ModelData } from '../models/model-data.js';
 import { WordClassifier } from '../models/word-classifier.js';
 import { Random, seedSchema } from '../nn/random.js';
 import { type ComputeOptions, computeEntries, type PrecisionChoice } from '../runtime/device.js';
@@ -13,9 +14,10 @@ import { getDevice } from '../runtime/get-device.js';
 import { Stream } from '../runtime/stream.js';
 import type { FitOptions, FitProgress } from './fit.js';
 
-/** `train` has the first, `trainParser` the last two, and `adapt` some of the rest. */
+/** `train` has the first two, `trainParser` the last two, and `adapt` some of the rest. */
 export type Stage =
   | 'training'
+  | 'tagger'
   | 'source'
   | 'target'
   | 'final'
@@ -78,8 +80,15 @@ export class Job {
   }
 
   /** Parameters that `data` lacks start at random. */
-  classifier(data: AcBiLstmData): WordClassifier {
-    return this.own(new WordClassifier(this.stream.device, data, { seed: this.random.seed() }));
+  classifier(data: AcBiLstmData): WordClassifier;
+  classifier(data: AcBiLstmData | BiIanData): WordClassifier | BiIanClassifier;
+  classifier(data: AcBiLstmData | BiIanData): WordClassifier | BiIanClassifier {
+    const [{ device }, options] = [this.stream, { seed: this.random.seed() }];
+    return this.own(
+      data.architecture === 'bi-ian'
+        ? new BiIanClassifier(device, data, options)
+        : new WordClassifier(device, data, options),
+    );
   }
 
   /** `data` must be whole. */

@@ -1,4 +1,5 @@
 // The default settings. docs/accuracy.md says how they were chosen.
+import type { Mention } from '../models/aspects/bi-ian.js';
 import { NO_NOISE } from '../models/classifier.js';
 import { type Forest, sliceForest } from '../models/forest.js';
 import type { Random } from '../nn/random.js';
@@ -42,7 +43,13 @@ const SHARED = {
   augment: crop,
 };
 
-function epochsFor(steps: number, rows: number, batchSize: number, least: number, most: number): number {
+export function epochsFor(
+  steps: number,
+  rows: number,
+  batchSize: number,
+  least: number,
+  most: number,
+): number {
   return Math.min(Math.max(Math.round(steps / Math.ceil(rows / batchSize)), least), most);
 }
 
@@ -100,6 +107,11 @@ export function overEncoder(
   };
 }
 
+/** A mention's vector is wider, and its classes are closer, than a text's. */
+export function overEncodedMentions(rows: number, schedule: Schedule): Recipe<Float32Array> {
+  return { ...overEncoder(rows, schedule), decay: 0.07 };
+}
+
 /** With thousands more rows, it needs less decay. */
 export function selfTrainingOverEncoder(rows: number, schedule: Schedule): Recipe<Float32Array> {
   return { ...overEncoder(rows, schedule), decay: 0.03 };
@@ -139,4 +151,23 @@ export function jointTraining(
 ): Recipe<Forest> {
   epochs ??= epochsFor(200, rows, batchSize, 4, 30);
   return { ...overTrees(rows, { epochs, batchSize, learningRate }), outputRate: 3 };
+}
+
+/** `knowing` is for a network that starts as a trained classifier, and so needs less training and less restraint. */
+export function overMentions(rows: number, schedule: Schedule, knowing = false): Recipe<Mention> {
+  const { batchSize = 32, learningRate = knowing ? 3e-3 : 5e-3 } = schedule;
+  return {
+    ...SHARED,
+    epochs: schedule.epochs ?? epochsFor(knowing ? 500 : 700, rows, batchSize, 6, 40),
+    batchSize,
+    rate: learningRate,
+    noise: { words: 0.1, vectors: knowing ? 0.4 : 0.5, features: 0.2, pooled: 0.4 },
+    augment: undefined,
+    agreement: knowing ? 0 : 0.5,
+  };
+}
+
+export function tuningOverMentions(rows: number, schedule: Schedule): Recipe<Mention> {
+  const { epochs, batchSize, rate } = fineTuning(rows, schedule);
+  return overMentions(rows, { epochs, batchSize, learningRate: rate }, true);
 }

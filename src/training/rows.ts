@@ -1,12 +1,19 @@
 import { invalidArgument, show } from '../arguments.js';
-import type { Row } from '../data/row.js';
 import { SentishiftError } from '../errors.js';
 import type { Random } from '../nn/random.js';
 import { isText, notText } from '../text/tokenize.js';
 
-export interface LabelledRow extends Required<Row> {
+export interface LabelledRow {
+  text: string;
+  label: string;
+  /** What rows that must not be parted by a split have in common, if not their text. */
+  group?: string;
   /** Its place among the caller's rows. */
   index?: number;
+}
+
+export function groupOf({ text, group = text }: LabelledRow): string {
+  return group;
 }
 
 /** More than this is a column of ids or texts, taken for the labels by mistake. */
@@ -38,13 +45,13 @@ export function labelledRows(name: string, rows: unknown): LabelledRow[] {
 }
 
 /** `Positive` and `positive` are one label, spelt as in `known`, or else as it first occurs. */
-export function respell(rows: readonly LabelledRow[], known: readonly string[]): LabelledRow[] {
+export function respell<T extends LabelledRow>(rows: readonly T[], known: readonly string[]): T[] {
   const fold = (label: string): string => label.normalize('NFKC').toLowerCase();
   const spellings = new Map(known.map((label) => [fold(label), label]));
-  return rows.map(({ label, ...rest }) => {
-    const folded = fold(label);
-    if (!spellings.has(folded)) spellings.set(folded, label);
-    return { ...rest, label: spellings.get(folded) as string };
+  return rows.map((row) => {
+    const folded = fold(row.label);
+    if (!spellings.has(folded)) spellings.set(folded, row.label);
+    return { ...row, label: spellings.get(folded) as string };
   });
 }
 
@@ -80,7 +87,7 @@ export interface Split {
 /** Each class's distinct texts, in a random order. */
 function textsByClass(rows: readonly LabelledRow[], random: Random): string[][] {
   const classes = new Map<string, string[]>();
-  for (const [text, label] of new Map(rows.map(({ text, label }) => [text, label]))) {
+  for (const [text, label] of new Map(rows.map((row) => [groupOf(row), row.label]))) {
     if (!classes.has(label)) classes.set(label, []);
     classes.get(label)?.push(text);
   }
@@ -91,8 +98,8 @@ function textsByClass(rows: readonly LabelledRow[], random: Random): string[][] 
 function holding(rows: readonly LabelledRow[], texts: readonly string[]): Split {
   const held = new Set(texts);
   return {
-    training: rows.filter(({ text }) => !held.has(text)),
-    validation: rows.filter(({ text }) => held.has(text)),
+    training: rows.filter((row) => !held.has(groupOf(row))),
+    validation: rows.filter((row) => held.has(groupOf(row))),
   };
 }
 

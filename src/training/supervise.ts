@@ -1,7 +1,7 @@
 import { show } from '../arguments.js';
 import { throwIfAborted } from '../errors.js';
 import type { Classifier, Noise } from '../models/classifier.js';
-import { softLoss } from '../nn/operations.js';
+import { add, scale, softLoss, softmax } from '../nn/operations.js';
 import { Adam } from '../nn/optimisers.js';
 import type { Pass } from '../nn/pass.js';
 import type { Random } from '../nn/random.js';
@@ -27,6 +27,8 @@ export interface Recipe<Input> {
   noise: Noise;
   /** A linear SVM's loss, in place of cross-entropy. */
   hinge?: boolean;
+  /** Runs each batch twice, and takes this share of each run's target from the other's prediction (as in R-Drop). */
+  agreement?: number;
   /** Changes an example each time it is drawn. */
   augment?(input: Input, random: Random): Input;
   /** In place of the batch's cross-entropy. */
@@ -166,19 +168,25 @@ function lossOf<Input>(
   pass: Pass,
   classifier: Classifier<Input>,
   batch: readonly Example<Input>[],
-  { noise, hinge }: Recipe<Input>,
+  { noise, hinge, agreement }: Recipe<Input>,
 ): Tensor {
-  const logits = classifier.logits(
-    pass,
-    batch.map(({ input }) => input),
-    noise,
-  );
+  const inputs = batch.map(({ input }) => input);
+  const logits = classifier.logits(pass, inputs, noise);
   const all = new Float32Array(logits.rows * logits.columns);
   for (const [row, { label, targets }] of batch.entries()) {
     if (targets) all.set(targets, row * logits.columns);
     else all[row * logits.columns + label] = 1;
   }
-  return softLoss(pass, logits, pass.tensor(logits.shape, all), hinge);
+  const targets = pass.tensor(logits.shape, all);
+  if (!agreement) return softLoss(pass, logits, targets, hinge);
+  const again = classifier.logits(pass, inputs, noise);
+  const half = (own: Tensor, other: Tensor): Tensor =>
+    softLoss(
+      pass,
+      own,
+      add(pass, scale(pass, targets, (1 - agreement) / 2), scale(pass, softmax(pass, other), agreement / 2)),
+    );
+  return add(pass, half(logits, again), half(again, logits));
 }
 
 /** Random batches whose texts are of like length, so that the BiLSTM's tiles stay full. */

@@ -6,12 +6,23 @@ import { FEATURES, type Feature } from '../encoders/features.js';
 import { layerSize } from '../models/ac-bilstm.js';
 import type { Classifier } from '../models/classifier.js';
 import type { Model } from '../models/model.js';
-import { ARCHITECTURES, type Architecture, EMBEDDING } from '../models/model-data.js';
+import { ARCHITECTURES, type Architecture, EMBEDDING, FORMS, type Form } from '../models/model-data.js';
 import type { WordClassifier } from '../models/word-classifier.js';
+import type { Parameter } from '../nn/tensor.js';
+import { newBiIan } from './aspects/learner.js';
+import { aspectRows, hasAspects } from './aspects/rows.js';
+import { teachTagger } from './aspects/tagger.js';
 import type { FitResult } from './fit.js';
 import { Job, type JobOptions, jobEntries, type Stage } from './job.js';
 import { linearClassifier, newLinearData } from './linear-learner.js';
-import { fromScratch, overEncoder, overTerms, overTrees, type Schedule } from './recipes.js';
+import {
+  fromScratch,
+  overEncodedMentions,
+  overEncoder,
+  overTerms,
+  overTrees,
+  type Schedule,
+} from './recipes.js';
 import { type LabelledRow, labelsOf, split, trainingRows } from './rows.js';
 import { encodeRows, type Recipe, supervise, withEveryLabel } from './supervise.js';
 import { type ExtendedTable, startingWordTable, type Texts, type WordTable } from './word-table.js';
@@ -24,6 +35,8 @@ export interface NetworkOptions {
   feature?: Feature;
   /** For `tree-renn`: `en`, or a file from `trainParser`. By default `en`, unless every text is CoNLL-U. */
   parser?: string;
+  /** For `bi-ian`. By default `positional`. */
+  form?: Form;
   /** A GloVe or word2vec file, `en`, `zh` or `none`. By default, the bundled vectors for the texts' language. */
   vectors?: string;
   /** By default, the vectors' width. Bundled vectors are cut or widened to fit. */
@@ -35,6 +48,7 @@ export interface NetworkOptions {
 export interface TrainOptions extends JobOptions, NetworkOptions, Schedule {
   /** Rows without a label are left out. */
   data: readonly Row[];
+  /** By default `ac-bilstm`, or `bi-ian` for rows that have aspects. */
   arch?: Architecture;
 }
 
@@ -51,6 +65,7 @@ export const networkEntries = {
   encoder: v.optional(filePath),
   feature: v.optional(oneOf(FEATURES)),
   parser: v.optional(filePath),
+  form: v.optional(oneOf(FORMS)),
   vectors: v.optional(filePath),
   embeddingSize: v.optional(layerSize),
   filters: v.optional(layerSize),
@@ -131,16 +146,19 @@ export async function newLearner(
   options: NetworkOptions & Schedule & Pick<TrainOptions, 'arch'>,
 ): Promise<Learner> {
   if (options.encoder !== undefined) {
+    const ofAspects = options.arch === 'bi-ian';
     refuseOptions(
       options,
-      ['arch', 'parser', 'vectors', 'embeddingSize', 'filters', 'hiddenSize'],
-      'with an encoder',
+      [ofAspects ? 'feature' : 'arch', 'form', 'parser', 'vectors', 'embeddingSize', 'filters', 'hiddenSize'],
+      `with an encoder${ofAspects ? ' for aspects' : ''}`,
     );
     const { newEncoderClassifier } = await import('./encoder-head.js');
-    const classifier = await newEncoderClassifier(job, labels, texts, options.encoder, options.feature);
-    return { classifier, recipe: (rows) => overEncoder(rows, options) };
+    const reading = ofAspects ? 'aspect' : options.feature;
+    const classifier = await newEncoderClassifier(job, labels, texts, options.encoder, reading);
+    return { classifier, recipe: (rows) => (ofAspects ? overEncodedMentions : overEncoder)(rows, options) };
   }
   refuseOptions(options, ['feature'], 'without an encoder');
+  if (options.arch !== 'bi-ian') refuseOptions(options, ['form'], 'except for bi-ian');
   if (options.arch === 'linear') {
     refuseOptions(
       options,
@@ -160,10 +178,17 @@ export async function newLearner(
     return { classifier, recipe: (rows) => overTrees(rows, options) };
   }
   refuseOptions(options, ['parser'], 'except for tree-renn');
+  if (options.arch === 'bi-ian') refuseOptions(options, ['filters'], 'for bi-ian');
   const table = await startingWordTable(job, texts, options.vectors ?? 'auto', options.embeddingSize);
-  const classifier = newClassifier(job, labels, table, options);
-  classifier.wordVectors.frozenRows = frozenRows(table);
-  return { classifier, recipe: (rows) => fromScratch(rows, options) };
+  const learner: Learner =
+    options.arch === 'bi-ian'
+      ? newBiIan(job, labels, table, options)
+      : {
+          classifier: newClassifier(job, labels, table, options),
+          recipe: (rows) => fromScratch(rows, options),
+        };
+  (learner.classifier.wordVectors as Parameter).frozenRows = frozenRows(table);
+  return learner;
 }
 
 export async function trainClassifier(
@@ -186,9 +211,12 @@ export async function trainClassifier(
 /** Trains a model on labelled rows of two or more classes. */
 export async function train(options: TrainOptions): Promise<{ model: Model; report: TrainReport }> {
   const { data, ...settings } = parse(trainOptions, options, 'options');
-  const rows = trainingRows('data', data);
+  if (hasAspects(data)) settings.arch ??= 'bi-ian';
+  const aspects = settings.arch === 'bi-ian' ? aspectRows('data', data as Row[]) : undefined;
+  const rows = aspects?.labelled ?? trainingRows('data', data);
   return Job.run(settings, async (job) => {
     const { classifier, report } = await trainClassifier(job, 'training', rows, settings);
+    if (aspects) await teachTagger(job, classifier, aspects.tagged);
     return { model: job.model(classifier), report };
   });
 }

@@ -2,14 +2,14 @@
 import { invalidArgument } from '../arguments.js';
 import { readVectorFile } from '../data/vector-file.js';
 import { WIDEST_LAYER } from '../models/ac-bilstm.js';
-import { type AcBiLstmData, EMBEDDING, type TreeData } from '../models/model-data.js';
+import { type AcBiLstmData, type BiIanData, EMBEDDING, type TreeData } from '../models/model-data.js';
 import { readModelFile } from '../models/model-file.js';
 import { modelPath } from '../models/model-path.js';
 import { add, embedding, scale, squaredNorm } from '../nn/operations.js';
 import { Pass } from '../nn/pass.js';
 import type { Indices, Matrix } from '../nn/tensor.js';
 import { addon } from '../runtime/addon.js';
-import { isLanguage, type Language, mainLanguage } from '../text/language.js';
+import { isLanguage, mainLanguage } from '../text/language.js';
 import { countWords, UNKNOWN_WORD } from '../text/vocabulary.js';
 import type { Job } from './job.js';
 import { badData } from './rows.js';
@@ -23,6 +23,8 @@ export interface WordTable {
 export interface ExtendedTable extends WordTable {
   /** How many leading words had a vector before. */
   oldWords: number;
+  /** The bundled model that they came from, if they did. */
+  bundled?: AcBiLstmData;
 }
 
 export interface Texts {
@@ -41,7 +43,7 @@ const NEW_WORD_BOUND = 0.01;
 /** The root mean square of the values. Smaller ones fade on their way through the layers, and learn slowly. */
 const VECTOR_SCALE = 0.9;
 
-export function wordTableOf(data: AcBiLstmData | TreeData): WordTable {
+export function wordTableOf(data: AcBiLstmData | BiIanData | TreeData): WordTable {
   return { words: data.vocabulary.split('\n'), vectors: data.tensors.get(EMBEDDING) as Matrix };
 }
 
@@ -129,8 +131,7 @@ export async function startingWordTable(
   width: number | undefined,
 ): Promise<ExtendedTable> {
   const words = await wordsOf(job, texts.training);
-  const bundled = async (language: Language): Promise<WordTable> =>
-    wordTableOf((await readModelFile(modelPath(language))) as AcBiLstmData);
+  let bundled: AcBiLstmData | undefined;
   let table: WordTable;
   if (vectors === 'none') {
     table = {
@@ -138,14 +139,15 @@ export async function startingWordTable(
       vectors: { shape: [1, DEFAULT_WIDTH], values: new Float32Array(DEFAULT_WIDTH) },
     };
   } else if (vectors === 'auto' || isLanguage(vectors)) {
-    table = await bundled(
-      vectors === 'auto' ? mainLanguage(texts.training.length > 0 ? texts.training : texts.later) : vectors,
-    );
+    const language =
+      vectors === 'auto' ? mainLanguage(texts.training.length > 0 ? texts.training : texts.later) : vectors;
+    bundled = (await readModelFile(modelPath(language))) as AcBiLstmData;
+    table = wordTableOf(bundled);
   } else {
     table = await readWordTable(job, vectors, words.concat(await wordsOf(job, texts.later)));
     const fileWidth = table.vectors.shape[1];
     if (width !== undefined && width !== fileWidth)
       throw invalidArgument('options.embeddingSize', `${fileWidth}, the width of ${vectors}`, width);
   }
-  return extend(job, table, words, width ?? table.vectors.shape[1]);
+  return { ...(await extend(job, table, words, width ?? table.vectors.shape[1])), bundled };
 }

@@ -3,10 +3,11 @@ import { integer, invalidArgument, oneOf, optionsOf, parse, real } from '../argu
 import { filePath } from '../data/file-options.js';
 import type { Row } from '../data/row.js';
 import { Model } from '../models/model.js';
+import { hasAspects } from '../training/aspects/rows.js';
 import { type Calibration, calibrationOf, judgedAt } from '../training/calibration.js';
 import { Job, type JobOptions, jobEntries } from '../training/job.js';
 import type { Schedule } from '../training/recipes.js';
-import { badData, labelsOf, trainingRows } from '../training/rows.js';
+import { badData, groupOf, labelsOf, trainingRows } from '../training/rows.js';
 import {
   type NetworkOptions,
   networkEntries,
@@ -14,6 +15,7 @@ import {
   scheduleEntries,
   type TrainReport,
 } from '../training/train.js';
+import type { AspectReport } from './aspects.js';
 import type { AutoReport } from './auto/auto.js';
 import type { SelectionReport } from './gds.js';
 import type { WalkReport } from './graph-walk/graph-walk.js';
@@ -58,6 +60,7 @@ export interface AdaptReport {
   /** From `gds`: what became of each source row. */
   selection: SelectionReport | null;
   walk: WalkReport | null;
+  aspects: AspectReport | null;
   inspection: Inspection | null;
 }
 
@@ -144,23 +147,28 @@ function checkSettings(method: Method, settings: Partial<Task['settings']>, hasS
   );
 }
 
+function textTask(target: readonly Row[], source: readonly Row[], settings: Task['settings']): Task {
+  const pool = trainingRows('target', target);
+  return { source: trainingRows('source', source), pool, texts: target.map(({ text }) => text), settings };
+}
+
 /** Adapts a model to the target's domain. The result has the target's labels, and any others of the start's if it has no new ones. */
 export async function adapt(options: AdaptOptions): Promise<{ model: Model; report: AdaptReport }> {
   const { target, source, method, ...settings } = parse(adaptOptions, options, 'options');
   const { needs, load } = TRAITS[method];
   checkSettings(method, settings, source !== undefined);
-  const pool = trainingRows('target', target);
+  const ofAspects = hasAspects(target) ? await import('./aspects.js') : undefined;
+  if (ofAspects && method !== 'auto')
+    throw invalidArgument('options.method', 'auto, for rows with aspects', method);
+  const given = (ofAspects?.aspectTask ?? textTask)(target as Row[], (source ?? []) as Row[], {
+    ...settings,
+    sample: settings.sample ?? DEFAULT_SAMPLE,
+  });
   // A target row that is held back must not be learnt through the source.
-  const taken = new Set(method === 'graph-walk' ? [] : pool.map(({ text }) => text));
-  const sourceRows = trainingRows('source', source ?? []);
-  const task: Task = {
-    source: sourceRows.filter(({ text }) => !taken.has(text)),
-    pool,
-    texts: (target as Row[]).map(({ text }) => text),
-    settings: { ...settings, sample: settings.sample ?? DEFAULT_SAMPLE },
-  };
+  const taken = new Set(method === 'graph-walk' ? [] : given.pool.map(groupOf));
+  const task = { ...given, source: given.source.filter((row) => !taken.has(groupOf(row))) };
   // Whatever is wrong with the labels comes out before any training is done.
-  if (source !== undefined) labelsOf('the source', sourceRows);
+  if (source !== undefined) labelsOf('the source', given.source);
   if (source !== undefined) labelsOf("the source, less the target's own rows,", task.source);
   if (needs.includes('labels') && task.pool.length === 0) {
     throw badData(
@@ -170,7 +178,7 @@ export async function adapt(options: AdaptOptions): Promise<{ model: Model; repo
   if (needs.includes('labels')) labelsOf('the target', task.pool);
 
   return Job.run(settings, async (job) => {
-    const outcome = await (await load())(job, task);
+    const outcome = await (ofAspects?.adaptAspects ?? (await load()))(job, task);
     const { classifier, heldBack } = outcome;
     const report: AdaptReport = {
       method,
@@ -181,6 +189,7 @@ export async function adapt(options: AdaptOptions): Promise<{ model: Model; repo
       auto: outcome.auto ?? null,
       selection: outcome.selection ?? null,
       walk: outcome.walk ?? null,
+      aspects: outcome.aspects ?? null,
       inspection: settings.inspect
         ? await (await import('./inspection/inspect.js')).inspect(job, task, outcome)
         : null,

@@ -1,4 +1,4 @@
-import type { AcBiLstmData } from '../models/model-data.js';
+import type { AcBiLstmData, BiIanData } from '../models/model-data.js';
 import { linear } from '../nn/operations.js';
 import { Pass } from '../nn/pass.js';
 import type { Matrix } from '../nn/tensor.js';
@@ -17,7 +17,7 @@ export function labelsFor(known: readonly string[], rows: readonly LabelledRow[]
 /** For each label, the share of each of the model's classes in it. */
 async function likeness(
   job: Job,
-  model: AcBiLstmData,
+  model: AcBiLstmData | BiIanData,
   labels: readonly string[],
   rows: readonly LabelledRow[],
 ): Promise<number[][]> {
@@ -47,12 +47,12 @@ async function likeness(
  * Gives a model other labels. A label that it has keeps its output row. A new one, such as `1` or `bad`, starts
  * from the rows of the classes that the model gives to its texts, so that what the model knows is not lost.
  */
-export async function relabel(
+export async function relabel<Data extends AcBiLstmData | BiIanData>(
   job: Job,
-  model: AcBiLstmData,
+  model: Data,
   labels: readonly string[],
   rows: readonly LabelledRow[],
-): Promise<AcBiLstmData> {
+): Promise<Data> {
   if (labels === model.labels) return model;
   const shares = Float32Array.from((await likeness(job, model, labels, rows)).flat());
   const oldWeight = model.tensors.get('output.weight') as Matrix;

@@ -1,6 +1,6 @@
 // What the methods that fine-tune a copy of the source's model share.
 import type { Classifier } from '../models/classifier.js';
-import { type AcBiLstmData, EMBEDDING, type TreeData } from '../models/model-data.js';
+import { type AcBiLstmData, type BiIanData, EMBEDDING, type TreeData } from '../models/model-data.js';
 import type { Job } from '../training/job.js';
 import { type LabelledRow, type Split, split } from '../training/rows.js';
 import { type Example, type Recipe, supervise, validate } from '../training/supervise.js';
@@ -17,7 +17,7 @@ export function holdBack(job: Job, rows: readonly LabelledRow[]): Split {
 }
 
 /** A word that the source never had would otherwise keep a vector that means nothing. */
-export async function withWords<Data extends AcBiLstmData | TreeData>(
+export async function withWords<Data extends AcBiLstmData | BiIanData | TreeData>(
   job: Job,
   data: Data,
   wanted: readonly string[],

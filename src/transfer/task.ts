@@ -3,8 +3,10 @@ import { invalidArgument, show } from '../arguments.js';
 import type { Classifier } from '../models/classifier.js';
 import { load } from '../models/load.js';
 import { Model } from '../models/model.js';
-import type { Architecture, ModelData } from '../models/model-data.js';
+import { type Architecture, judgesAspects, type ModelData } from '../models/model-data.js';
 import { mainLanguage } from '../text/language.js';
+import type { TaggedText } from '../training/aspects/rows.js';
+import { teachTagger } from '../training/aspects/tagger.js';
 import type { Scored } from '../training/calibration.js';
 import type { Job } from '../training/job.js';
 import { badData, type LabelledRow, listOf, respell } from '../training/rows.js';
@@ -18,6 +20,8 @@ export interface Task {
   pool: readonly LabelledRow[];
   /** The text of every target row, by its place. */
   texts: readonly string[];
+  /** Where the rows are of aspects: the texts above are then marked mentions, and these are for the tagger. */
+  aspects?: { source: readonly TaggedText[]; target: readonly TaggedText[]; skippedRows: number };
   settings: Omit<AdaptOptions, 'source' | 'target'> & { sample: number };
 }
 
@@ -27,7 +31,8 @@ export interface Start<Data extends ModelData = ModelData> {
   report: TrainReport | null;
 }
 
-export interface Outcome extends Partial<Pick<AdaptReport, 'before' | 'selection' | 'walk' | 'auto'>> {
+export interface Outcome
+  extends Partial<Pick<AdaptReport, 'before' | 'selection' | 'walk' | 'auto' | 'aspects'>> {
   classifier: Classifier;
   report: TrainReport;
   /** The held-back rows, as a model that had not learnt from them scored them. */
@@ -38,18 +43,31 @@ export interface Outcome extends Partial<Pick<AdaptReport, 'before' | 'selection
 /** The model in `from`, or one of `arch` trained on the source, or the bundled one. */
 export async function startOf(
   job: Job,
-  { source, texts, settings }: Task,
-  arch?: Architecture,
+  { source, texts, aspects, settings }: Task,
+  arch: Architecture | undefined = aspects && 'bi-ian',
 ): Promise<Start> {
   if (settings.from === undefined && source.length > 0) {
     const { classifier, report } = await trainClassifier(job, 'source', source, { ...settings, arch }, texts);
+    if (aspects) await teachTagger(job, classifier, aspects.source);
     return { data: await classifier.data().finally(() => classifier.close()), report };
   }
   const language = mainLanguage(texts);
+  if (aspects && language === 'zh' && settings.from === undefined)
+    throw badData(
+      'there is no bundled Chinese model of aspects; give a source or a starting model, or train on these rows',
+    );
   const { from = language, device, threads, signal } = settings;
   const model = from instanceof Model ? from : await load(from, { device, threads, signal });
   try {
-    return { data: await model.classifierFor(language).data(), report: null };
+    const data = await (aspects && model.knowsAspects ? await model.aspectModel() : model)
+      .classifierFor(language)
+      .data();
+    if (judgesAspects(data) === Boolean(aspects)) return { data, report: null };
+    throw badData(
+      aspects
+        ? "the target's rows have aspects, and the starting model judges whole texts; start from a model of aspects, or leave them out (--no-aspect-column)"
+        : "the starting model judges aspects, and the target's rows have none; give each labelled row its aspect",
+    );
   } finally {
     if (model !== from) await model.close();
   }

@@ -1,39 +1,16 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, test, vi } from 'vitest';
 import { load } from '../../src';
-import { example, ROOT, scratch, tinyEncoder, toyRows } from '../support';
+import { example, scratch, tinyEncoder, toyRows } from '../support';
+import { MAIN, shellIn } from './shell';
 
 const path = scratch();
-const MAIN = join(ROOT, 'dist/cli/main.js');
+const { run, succeed, write } = shellIn(path);
 const SMALL = ['--filters', '10', '--hidden-size', '9', '--learning-rate', '0.02'];
-
-function run(args, { input, env } = {}) {
-  return spawnSync(process.execPath, [MAIN, ...args], {
-    input,
-    cwd: path(),
-    encoding: 'utf8',
-    env: { ...process.env, ...env },
-  });
-}
-
-function succeed(...args) {
-  const { status, stdout, stderr } = run(args);
-  expect(status, stderr).toBe(0);
-  return stdout;
-}
-
-function write(name, content) {
-  writeFileSync(
-    path(name),
-    Array.isArray(content) ? content.map((row) => JSON.stringify(row)).join('\n') : content,
-  );
-  return name;
-}
 
 test('score keeps every row and cell, in order', () => {
   write('in.csv', 'id,review\n007,"Wonderful, I love it"\n008,ужасно\n009,太差了\n');

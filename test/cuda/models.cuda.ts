@@ -5,6 +5,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { adapt, evaluate, load, train, trainParser } from '../../src';
 import { getDevice, Pass, Random, Stream } from '../../src/nn';
 import { word2vec } from '../../src/training/word2vec';
+import { contrasts, PARTS, SMALL, VERDICTS } from '../aspect-rows';
 import { expectClose, failure, ROOT, scratch, TINY, tinyEncoder, toyRows } from '../support';
 import { chineseTreebank } from '../treebank';
 
@@ -178,4 +179,24 @@ test('auto and graph-walk run on the card', async () => {
   const { model, report } = await adapt({ from: path('toy.safetensors'), target, epochs: 1, device: 'cuda' });
   expect(report.auto).toMatchObject({ keptStart: false, agreement: 1 });
   expect((await evaluate(model, more)).accuracy).toBe(1);
+});
+
+test('Bi-IAN and its tagger take the steps that they do on the CPU', async () => {
+  const data = contrasts(PARTS, VERDICTS, 4).map(({ text, ...rest }, i) => ({
+    ...rest,
+    text,
+    label: i % 2 ? 'a' : 'b',
+  }));
+  const [onCard, onCpu] = await Promise.all(
+    ['cuda', 'cpu'].map(async (device) => {
+      const { model } = await train({ data, ...SMALL, epochs: 2, precision: 'fp32', device });
+      return model.predictAspects(data[0].text);
+    }),
+  );
+  expect(onCard.map(({ start }) => start)).toEqual([4, 25]);
+  expectClose(
+    onCard.map(({ confidence }) => confidence),
+    onCpu.map(({ confidence }) => confidence),
+    1e-3,
+  );
 });

@@ -139,7 +139,12 @@ describe.each(['bert', 'roberta', 'gpt2'])('%s', (family) => {
 
   test("looks at the prompt's blanks, and at none that a text spells", async () => {
     const { subwords, network } = await open(family);
-    const [{ ids, focus }] = windowsOf('a [MASK] <mask> thing', 'prompt', subwords, network.architecture);
+    const [
+      {
+        ids,
+        focus: [focus],
+      },
+    ] = windowsOf('a [MASK] <mask> thing', 'prompt', subwords, network.architecture);
     const masks = [...ids.keys()].filter((place) => ids[place] === subwords.mask);
     expect([focus, masks.length]).toEqual(family === 'gpt2' ? [[ids.length - 1], 0] : [masks, 4]);
   });

@@ -9,7 +9,14 @@ import type { AdaptOptions, AdaptReport } from '../../transfer/adapt.js';
 import type { WeightedRow } from '../../transfer/gds.js';
 import { HALVES, METHODS } from '../../transfer/methods.js';
 import { readFiles, readLabelledFiles } from '../input.js';
-import { number, type SharedFlags, splitFlags, withSharedFlags, withTrainingFlags } from '../options.js';
+import {
+  number,
+  type SharedFlags,
+  splitFlags,
+  withAspectColumnFlags,
+  withSharedFlags,
+  withTrainingFlags,
+} from '../options.js';
 import { onCpuIfSmall } from '../small-input.js';
 import { printable, say } from '../terminal.js';
 import { runTraining } from '../training-run.js';
@@ -44,35 +51,37 @@ async function checkPagePath(page: string, output: string, inputs: (string | und
   await checkOutput(page, [...inputs, output]);
 }
 
-export const adaptCommand = withSharedFlags(
-  withTrainingFlags(
-    new Command('adapt')
-      .summary('adapt a model to your own texts')
-      .description(
-        'Adapts a model to the target: one trained on --source, the one in --from, or the bundled one.',
-      )
-      .requiredOption('--target <file...>', 'your own texts, with or without labels')
-      .option('--source <file...>', 'labelled texts from another domain')
-      .option('--from <model>', 'a model file, en or zh')
-      .addOption(new Option('--method <name>', 'how to adapt').choices(METHODS))
-      .option('--report <file.html>', 'write a page that shows what changed')
-      .option('--distill', 'for auto with an encoder: teach an AC-BiLSTM from it, and save that')
-      .option(
-        '--sample <count>',
-        'for auto and graph-walk: the most unlabelled texts to use (default: 20000)',
-        number,
-      )
-      .option(
-        '--alpha <number>',
-        "for sstdf, the weight of the target's loss (default: 2); for graph-walk, the share of pivots (0.03)",
-        number,
-      )
-      .option(
-        '--beta <number>',
-        "for sstdf, the weight of the domains' distance (default: 0.2); for graph-walk, the source's share in a step (0.2)",
-        number,
-      )
-      .addOption(new Option('--only <half>', 'for graph-walk: use one half of it').choices(HALVES)),
+export const adaptCommand = withAspectColumnFlags(
+  withSharedFlags(
+    withTrainingFlags(
+      new Command('adapt')
+        .summary('adapt a model to your own texts')
+        .description(
+          'Adapts a model to the target: one trained on --source, the one in --from, or the bundled one.',
+        )
+        .requiredOption('--target <file...>', 'your own texts, with or without labels')
+        .option('--source <file...>', 'labelled texts from another domain')
+        .option('--from <model>', 'a model file, en or zh')
+        .addOption(new Option('--method <name>', 'how to adapt').choices(METHODS))
+        .option('--report <file.html>', 'write a page that shows what changed')
+        .option('--distill', 'for auto with an encoder: teach an AC-BiLSTM from it, and save that')
+        .option(
+          '--sample <count>',
+          'for auto and graph-walk: the most unlabelled texts to use (default: 20000)',
+          number,
+        )
+        .option(
+          '--alpha <number>',
+          "for sstdf, the weight of the target's loss (default: 2); for graph-walk, the share of pivots (0.03)",
+          number,
+        )
+        .option(
+          '--beta <number>',
+          "for sstdf, the weight of the domains' distance (default: 0.2); for graph-walk, the source's share in a step (0.2)",
+          number,
+        )
+        .addOption(new Option('--only <half>', 'for graph-walk: use one half of it').choices(HALVES)),
+    ),
   ),
 ).action(async (flags: Flags) => {
   const { reading, rest } = splitFlags(

@@ -4,22 +4,11 @@ import { percent, plural } from '../../text/figures.js';
 import type { Evaluation } from '../../training/evaluate.js';
 import { readLabelledFiles } from '../input.js';
 import { type ModelFlags, openModel, withModelFlags } from '../open-model.js';
-import { type SharedFlags, splitFlags, withSharedFlags } from '../options.js';
-import { printable, say } from '../terminal.js';
+import { type SharedFlags, splitFlags, withAspectColumnFlags, withSharedFlags } from '../options.js';
+import { aligned, say } from '../terminal.js';
 
 interface Flags extends SharedFlags, ModelFlags {
   json?: boolean;
-}
-
-/** The first column is aligned left, and the others right. */
-function aligned(rows: string[][]): string {
-  const widthOf = (cell: string): number => cell.replace(/\p{Script=Han}/gu, '..').length;
-  const widths = rows[0].map((_, c) => Math.max(...rows.map((row) => widthOf(row[c]))));
-  const pad = (cell: string, c: number): string => {
-    const space = ' '.repeat(widths[c] - widthOf(cell));
-    return c === 0 ? cell + space : space + cell;
-  };
-  return rows.map((row) => printable(row.map(pad).join('  '))).join('\n');
 }
 
 function describe({
@@ -31,6 +20,7 @@ function describe({
   labels,
   classes,
   confusion,
+  extraction,
 }: Evaluation): string {
   const skipped = unscored === 0 ? '' : ` (${plural(unscored, 'row')} got no label, and count as wrong)`;
   return [
@@ -42,19 +32,26 @@ function describe({
         `${each.count}`,
         ...[each.precision, each.recall, each.f1].map(percent),
       ]),
-    ]),
+    ]).join('\n'),
     aligned([
       ['actual \\ predicted', ...labels],
       ...confusion.map((row, c) => [labels[c], ...row.map(String)]),
-    ]),
+    ]).join('\n'),
+    ...(extraction
+      ? [
+          `Finding the ${plural(extraction.count, 'mention')}: precision ${percent(extraction.precision)}, recall ${percent(extraction.recall)}, F1 ${percent(extraction.f1)}`,
+        ]
+      : []),
   ].join('\n\n');
 }
 
-export const evalCommand = withSharedFlags(
-  withModelFlags(new Command('eval'))
-    .description("measure a model's accuracy on labelled rows")
-    .argument('<file>', 'a file of texts and labels')
-    .option('--json', 'print the figures as JSON, in fractions'),
+export const evalCommand = withAspectColumnFlags(
+  withSharedFlags(
+    withModelFlags(new Command('eval'))
+      .description("measure a model's accuracy on labelled rows")
+      .argument('<file>', 'a file of texts and labels')
+      .option('--json', 'print the figures as JSON, in fractions'),
+  ),
 ).action(async (file: string, flags: Flags) => {
   const { reading, rest } = splitFlags(flags);
   const { json, ...computing } = rest;
@@ -62,6 +59,7 @@ export const evalCommand = withSharedFlags(
   const model = await openModel(computing, file);
   const { rows, notes } = await readLabelledFiles([file], {
     ...reading,
+    ...(model.knowsAspects ? {} : { aspectColumn: false }),
     trees: model.architecture === 'tree-renn',
   });
   const evaluation = await evaluate(model, rows);

@@ -1,53 +1,31 @@
-import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { checkOutput } from '../../data/check-output.js';
 import { fileName } from '../../data/file-errors.js';
-import { openTable, type Table, type TableRecord } from '../../data/open-table.js';
+import { openTable } from '../../data/open-table.js';
 import { tableWriter } from '../../data/table-writer.js';
-import type { Model } from '../../models/model.js';
-import { pipeline } from '../../models/pipeline.js';
 import { plural } from '../../text/figures.js';
+import { inOrder, rounded, withOutputFlags } from '../bulk.js';
 import { columnsTaken } from '../input.js';
 import { type ModelFlags, openModel, withModelFlags } from '../open-model.js';
 import { type SharedFlags, splitFlags, withSharedFlags } from '../options.js';
 import { say, withProgress } from '../terminal.js';
-
-const MOST_ROWS = 512;
 
 interface Flags extends SharedFlags, ModelFlags {
   output?: string;
   escapeFormulas: boolean;
 }
 
-/** The reader bounds its batches in bytes. Short rows weigh far more than their bytes, so bound their count too. */
-async function* inParts(table: Table): AsyncGenerator<TableRecord[]> {
-  for await (const records of table) {
-    for (let start = 0; start < records.length; start += MOST_ROWS)
-      yield records.slice(start, start + MOST_ROWS);
-  }
-}
-
-function scoredBatches(model: Model, table: Table) {
-  return pipeline(inParts(table), {
-    groupsAhead: model.chunksAhead,
-    groupCost: 1,
-    costOf: () => 1,
-    async process([records]) {
-      return { records, predictions: await model.predict(records.map(({ text }) => text)) };
-    },
-  });
-}
-
 async function score(path: string, flags: Flags): Promise<void> {
-  // Every row is garbage soon after it is read, yet V8 would let the heap grow to several times what is live.
-  setFlagsFromString('--heap-growing-percent=30 --semi-space-growth-factor=1');
   const { reading, rest } = splitFlags(flags);
   const { output, escapeFormulas, ...computing } = rest;
   if (output !== undefined && output !== '-') await checkOutput(output, [flags.model]);
   const model = await openModel(computing, path);
+  // A model of aspects is refused before any output.
+  await model.predict([]);
   const table = await openTable(path, {
     ...reading,
     labels: false,
+    aspectColumn: false,
     trees: model.architecture === 'tree-renn',
   });
   const writer = await tableWriter(table, { output, added: ['sentiment', 'confidence'], escapeFormulas });
@@ -58,11 +36,9 @@ async function score(path: string, flags: Flags): Promise<void> {
   await withProgress(
     (show) => {
       async function* batches() {
-        for await (const { records, predictions } of scoredBatches(model, table)) {
-          const values = predictions.map(({ label, confidence }) => [
-            label,
-            label === null ? null : Math.round(confidence * 1e4) / 1e4,
-          ]);
+        const answers = inOrder(model, table, (records) => model.predict(records.map(({ text }) => text)));
+        for await (const { records, results: predictions } of answers) {
+          const values = predictions.map(({ label, confidence }) => [label, rounded(label, confidence)]);
           rows += records.length;
           unscored += predictions.filter(({ label }) => label === null).length;
           show('Scoring', table.size && table.bytesRead / table.size, plural(rows, 'row'));
@@ -84,13 +60,7 @@ async function score(path: string, flags: Flags): Promise<void> {
 }
 
 export const scoreCommand = withSharedFlags(
-  withModelFlags(new Command('score'))
+  withOutputFlags(withModelFlags(new Command('score')))
     .summary('add sentiment and confidence to each row of a file')
-    .description('Writes each row out again, in order, with its sentiment and confidence.')
-    .argument('[file]', 'CSV, TSV, JSON Lines or plain lines, gzipped or not; - is standard input', '-')
-    .option(
-      '-o, --output <file>',
-      'where to write, in the format of its extension (default: standard output)',
-    )
-    .option('--no-escape-formulas', 'leave cells that a spreadsheet would run as they are'),
+    .description('Writes each row out again, in order, with its sentiment and confidence.'),
 ).action(score);

@@ -3,7 +3,13 @@ import { ARCHITECTURES } from '../../models/model-data.js';
 import { percent, plural } from '../../text/figures.js';
 import type { TrainOptions, TrainReport } from '../../training/train.js';
 import { readLabelledFiles } from '../input.js';
-import { type SharedFlags, splitFlags, withSharedFlags, withTrainingFlags } from '../options.js';
+import {
+  type SharedFlags,
+  splitFlags,
+  withAspectColumnFlags,
+  withSharedFlags,
+  withTrainingFlags,
+} from '../options.js';
 import { onCpuIfSmall } from '../small-input.js';
 import { printable } from '../terminal.js';
 import { runTraining } from '../training-run.js';
@@ -29,18 +35,28 @@ function describeTraining({
   ];
 }
 
-export const trainCommand = withSharedFlags(
-  withTrainingFlags(
-    new Command('train')
-      .description('train a model on labelled rows')
-      .argument('<file...>', 'files of texts and labels')
-      .addOption(new Option('--arch <name>', 'the architecture').choices(ARCHITECTURES)),
+export const trainCommand = withAspectColumnFlags(
+  withSharedFlags(
+    withTrainingFlags(
+      new Command('train')
+        .description('train a model on labelled rows')
+        .argument('<file...>', 'files of texts and labels')
+        .addOption(
+          new Option('--arch <name>', 'the architecture (default: ac-bilstm, or bi-ian for aspects)').choices(
+            ARCHITECTURES,
+          ),
+        ),
+    ),
   ),
 ).action(async (files: string[], flags: Flags) => {
   const { reading, rest } = splitFlags(flags);
   const { output, json, ...options } = onCpuIfSmall(rest, 'training', files);
   const { train } = await import('../../training/train.js');
-  const { rows, notes } = await readLabelledFiles(files, { ...reading, trees: options.arch === 'tree-renn' });
+  const { rows, notes } = await readLabelledFiles(files, {
+    ...reading,
+    ...((options.arch ?? 'bi-ian') === 'bi-ian' ? {} : { aspectColumn: false }),
+    trees: options.arch === 'tree-renn',
+  });
   await runTraining({
     inputs: [...files, options.vectors, options.parser],
     output,

@@ -1,6 +1,7 @@
 // What `auto` starts from and learns from, once the arguments have been looked over.
 import { invalidArgument, show } from '../../arguments.js';
 import type { Classifier } from '../../models/classifier.js';
+import { isOverWords } from '../../models/model-data.js';
 import type { Job } from '../../training/job.js';
 import {
   badData,
@@ -77,7 +78,7 @@ export async function planFor(job: Job, task: Task): Promise<Plan> {
   checkLabels(given.labels, labels);
 
   const hasSameLabels = labels === given.labels;
-  const data = given.architecture === 'ac-bilstm' ? await relabel(job, given, labels, pool) : given;
+  const data = isOverWords(given) ? await relabel(job, given, labels, pool) : given;
   const opened = data.labels === labels ? await job.open(data) : undefined;
   const knows = opened !== undefined && (await mayKnowRows(job, opened, pool));
   const start = knows && labels.length === given.labels.length ? opened : undefined;

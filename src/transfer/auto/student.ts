@@ -2,9 +2,12 @@
 import type { Classifier } from '../../models/classifier.js';
 import {
   type AcBiLstmData,
+  type BiIanData,
   checkpointName,
   EMBEDDING,
   type EncoderId,
+  isOverWords,
+  judgesAspects,
   type ModelData,
 } from '../../models/model-data.js';
 import { countWords } from '../../text/vocabulary.js';
@@ -12,9 +15,12 @@ import type { Job } from '../../training/job.js';
 import {
   fineTuning,
   fromScratch,
+  overEncodedMentions,
   overEncoder,
+  overMentions,
   selfTraining,
   selfTrainingOverEncoder,
+  tuningOverMentions,
 } from '../../training/recipes.js';
 import type { LabelledRow } from '../../training/rows.js';
 import type { Recipe } from '../../training/supervise.js';
@@ -54,19 +60,22 @@ export interface Student {
 const textsOf = (rows: readonly LabelledRow[]): string[] => rows.map(({ text }) => text);
 
 /** A network with these word vectors and sizes, or the default ones, that has learnt nothing else. */
-async function blankNetwork(job: Job, like: ModelData, material: Material): Promise<AcBiLstmData> {
+async function blankNetwork(
+  job: Job,
+  like: ModelData,
+  material: Material,
+): Promise<AcBiLstmData | BiIanData> {
   const { labels, source, pool, texts } = material;
   const vectors = [...like.tensors].filter(([name]) => name === EMBEDDING);
   const later = [...textsOf(source), ...textsOf(pool), ...texts];
-  const classifier =
-    like.architecture === 'ac-bilstm'
-      ? job.classifier({ ...like, labels, temperature: 1, balance: undefined, tensors: new Map(vectors) })
-      : newClassifier(
-          job,
-          labels,
-          await startingWordTable(job, { training: [], later }, 'auto', undefined),
-          {},
-        );
+  const classifier = isOverWords(like)
+    ? job.classifier({ ...like, labels, temperature: 1, balance: undefined, tensors: new Map(vectors) })
+    : newClassifier(
+        job,
+        labels,
+        await startingWordTable(job, { training: [], later }, 'auto', undefined),
+        {},
+      );
   return classifier.data().finally(() => classifier.close());
 }
 
@@ -78,7 +87,7 @@ export async function networkStudent(
   material: Material,
 ): Promise<Student> {
   const { source, pool, texts, settings } = material;
-  const isCopy = knows && start.architecture === 'ac-bilstm';
+  const isCopy = knows && isOverWords(start);
   const repeated = (await countWords(job.stream, [texts], job.signal)).filter(([, count]) => count > 1);
   const { data, oldWords } = await withWords(job, isCopy ? start : await blankNetwork(job, start, material), [
     ...new Set([
@@ -86,13 +95,14 @@ export async function networkStudent(
       ...repeated.map(([word]) => word),
     ]),
   ]);
+  const recipes = judgesAspects(start) ? [overMentions, tuningOverMentions] : [fromScratch, fineTuning];
   return {
     async open() {
       const classifier = job.classifier(data);
       classifier.wordVectors.frozenRows = oldWords;
       return classifier;
     },
-    tuning: (rows) => (isCopy ? fineTuning : fromScratch)(rows, settings),
+    tuning: (rows) => recipes[Number(isCopy)](rows, settings),
     round: (rows) => selfTraining(rows, settings),
     origin: isCopy ? data.tensors : undefined,
     needsBalance: true,
@@ -115,12 +125,18 @@ async function encoderStudent(
     const sample = { training: [...textsOf(pool), ...texts], later: textsOf(source) };
     // It stays open, so that its copies share the encoder.
     data = await (
-      await newEncoderClassifier(job, labels, sample, name, settings.feature ?? old?.feature)
+      await newEncoderClassifier(
+        job,
+        labels,
+        sample,
+        name,
+        judgesAspects(start) ? 'aspect' : (settings.feature ?? old?.feature),
+      )
     ).data();
   }
   return {
     open: () => job.open(data),
-    tuning: (rows) => overEncoder(rows, settings),
+    tuning: (rows) => (judgesAspects(start) ? overEncodedMentions : overEncoder)(rows, settings),
     round: (rows) => selfTrainingOverEncoder(rows, settings),
     needsBalance: false,
     shares: [0.5, 0.7],
