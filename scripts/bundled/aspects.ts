@@ -7,12 +7,11 @@ import type { Classifier } from '../../src/models/classifier.js';
 import { type AcBiLstmData, type BiIanData, EMBEDDING } from '../../src/models/model-data.js';
 import { digestOfWords, encodeModel, readModelFile } from '../../src/models/model-file.js';
 import { BUNDLED_ASPECTS, modelPath } from '../../src/models/model-path.js';
-import { loadParser } from '../../src/models/parser.js';
 import type { Parameter } from '../../src/nn/tensor.js';
 import { ragged } from '../../src/runtime/ragged.js';
 import { runAsync } from '../../src/runtime/steps.js';
-import { marked, type Span } from '../../src/text/mentions.js';
-import { aspectRows, type TaggedText } from '../../src/training/aspects/rows.js';
+import { marked } from '../../src/text/mentions.js';
+import { aspectRows } from '../../src/training/aspects/rows.js';
 import { teachTagger } from '../../src/training/aspects/tagger.js';
 import { largest, probabilitiesOf } from '../../src/training/calibration.js';
 import { Job } from '../../src/training/job.js';
@@ -27,32 +26,19 @@ import {
 import { newLearner, trainClassifier } from '../../src/training/train.js';
 import { readAspectSet, readSets } from '../data/corpora.js';
 import { goodsRows } from './goods.js';
-import { nounSpans } from './noun-spans.js';
 import { quantise } from './quantise.js';
 
 const TEACHER = 'roberta-base';
 const TAUGHT_MENTIONS = 30_000;
 /** In UTF-16 units. Longer sentences cost the teacher most, and teach least. */
 const LONGEST_TAUGHT = 160;
-const MENDED_REVIEWS = 4000;
 const WRITTEN_SENTENCES = 3000;
 /** In tokens. */
 const LONGEST_CLAUSE = 10;
 
-const find = (job: Job, { tagger }: Classifier, texts: string[]): Promise<Span[][]> =>
-  runAsync((tagger as Tagger).find(job.stream, 'fp32', texts));
-
-async function mendedGuesses(job: Job, first: Classifier, texts: string[]): Promise<TaggedText[]> {
-  const [guesses, parsed] = [await find(job, first, texts), await (await loadParser()).parse(texts)];
-  return texts.map((text, t) => ({
-    text,
-    spans: parsed[t].flatMap((sentence) => nounSpans(sentence, guesses[t])),
-  }));
-}
-
 /** Mentions with the teacher's probabilities for targets. */
 async function taughtExamples(job: Job, texts: string[], student: Classifier, teacher: Classifier) {
-  const found = await find(job, student, texts);
+  const found = await runAsync((student.tagger as Tagger).find(job.stream, 'fp32', texts));
   const all = found.flatMap((spans, t) => spans.map((span) => marked(texts[t], span)));
   const chosen = job.random
     .shuffled(all.filter(({ length }) => length <= LONGEST_TAUGHT))
@@ -101,12 +87,8 @@ async function trainAspects(job: Job, data: string): Promise<BiIanData> {
   );
   (classifier.wordVectors as Parameter).frozen = true;
   const reviews = await readSets(data, ['amazon/kitchen.unlabelled', 'amazon/electronics.unlabelled']);
-  const texts = job.random.shuffled(reviews.map(({ text }) => text));
+  const texts = reviews.map(({ text }) => text);
   await teachTagger(job, classifier, [...real.tagged, ...written.tagged]);
-  const mended = await mendedGuesses(job, classifier, texts.slice(0, MENDED_REVIEWS));
-  classifier.tagger?.close();
-  classifier.tagger = undefined;
-  await teachTagger(job, classifier, [...real.tagged, ...real.tagged, ...written.tagged, ...mended]);
 
   const teacher = await trainClassifier(job, 'source', parts.training, { arch: 'bi-ian', encoder: TEACHER });
   const taught = await taughtExamples(job, texts, classifier, teacher.classifier);

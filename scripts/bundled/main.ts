@@ -6,7 +6,7 @@ import { replaceFile } from '../../src/data/replace-file.js';
 import { writeVectorFile } from '../../src/data/vector-file.js';
 import { encodeModel } from '../../src/models/model-file.js';
 import { modelPath } from '../../src/models/model-path.js';
-import { PACKAGE_ROOT } from '../../src/runtime/addon.js';
+import { PACKAGE_ROOT } from '../../src/runtime/package-root.js';
 import { LANGUAGES, type Language } from '../../src/text/language.js';
 import { word2vec } from '../../src/training/word2vec.js';
 import { openRows, readSets } from '../data/corpora.js';

@@ -64,20 +64,24 @@ export function findMentions(text: string, aspects: readonly string[]): Span[][]
 interface Claim {
   text: string;
   aspect?: unknown;
+  label?: unknown;
   start?: number | null;
   end?: number | null;
 }
 
 /**
- * The mentions that a row could mean: one if it has offsets, and never none. Most tools count code points, so
- * offsets are read that way too.
+ * The mentions that a row could mean: one if it has offsets, and none only if it has no label. Most tools count code
+ * points, so offsets are read that way too.
  */
-export function locateAspect({ text, aspect, start, end }: Claim, fault: (problem: string) => Error): Span[] {
+export function locateAspect(
+  { text, aspect, start, end, label }: Claim,
+  fault: (problem: string) => Error,
+): Span[] {
   if (typeof aspect !== 'string' || aspect.length > LONGEST_ASPECT || aspectKey(aspect) === '')
     throw fault(`expected an aspect of 1 to ${LONGEST_ASPECT} characters, found ${show(aspect)}`);
   if (start === undefined || start === null) {
     const [spans] = findMentions(text, [aspect]);
-    if (spans.length > 0) return spans;
+    if (spans.length > 0 || (label ?? '') === '') return spans;
     throw fault(`the aspect ${show(aspect)} is not in the text ${show(text)}`);
   }
   const given = { start, end: end ?? start + aspect.length };

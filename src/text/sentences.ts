@@ -1,7 +1,7 @@
-// Where sentences end, by their marks alone. A saved aspect model depends on this.
-
-/** An ellipsis or a title does not end one, and nor does a single line break. */
-const END = /(?:(?<!\.|\b(?:mrs?|dr|st|vs|e\.g|i\.e))\.|[!?])["'”)]?\s|[。！？](?![。！？])|\n[ \r]*\n/gi;
+/** The dot of an ellipsis or a title, or of an abbreviation that no capital follows. */
+const FALSE_STOP = String.raw`(?<=\.|\b(?:[Mm]rs?|[Dd]r|[Ss]t|vs|e\.g|i\.e))\.|(?<=\b(?:etc|approx|oz|lbs?|ft|min|hrs?)|\d ?in)\.\)?\s[^A-Z]`;
+/** A single line break ends none, as many texts are wrapped. */
+const END = new RegExp(String.raw`(?=[.!?])(?!${FALSE_STOP}).["'”)]?\s|[。！？](?![。！？])|\n[ \r]*\n`, 'g');
 
 /** The place after each sentence but the last. */
 export function sentenceEnds(text: string): number[] {

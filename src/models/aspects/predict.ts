@@ -43,7 +43,8 @@ function checkedAspect(name: string, aspect: unknown, text: string): Aspect {
 /** A copy, so that the caller may reuse its arrays while we work. */
 export function checkedQuery(name: string, query: unknown, common: unknown): AspectQuery {
   const isObject = typeof query === 'object' && query !== null;
-  const { text, aspects = common } = (isObject ? query : { text: query }) as Record<string, unknown>;
+  const { text, aspect, aspects = common } = (isObject ? query : { text: query }) as Record<string, unknown>;
+  if (aspect !== undefined) throw invalidArgument(`${name}.aspect`, 'nothing; list it in aspects', aspect);
   if (!isText(text)) throw notText(isObject ? `${name}.text` : name, text);
   if (aspects === undefined) return { text };
   const own = aspects === common ? 'aspects' : `${name}.aspects`;

@@ -1,7 +1,7 @@
 // A caller's aspect rows, as the classifier and the tagger each learn from them.
 import { show } from '../../arguments.js';
 import type { Row } from '../../data/row.js';
-import { aspectKey, locateAspect, marked, type Span } from '../../text/mentions.js';
+import { locateAspect, marked, type Span } from '../../text/mentions.js';
 import { badData, type LabelledRow, labelledRows } from '../rows.js';
 
 /** A text, with all the mentions in it. */
@@ -18,6 +18,7 @@ export interface AspectRows {
   skipped: number;
 }
 
+const keyOf = ({ start, end }: Span): string => `${start} ${end}`;
 const isGiven = (value: unknown): boolean => value !== undefined && value !== null && value !== '';
 
 export function hasAspects(rows: unknown): boolean {
@@ -27,25 +28,28 @@ export function hasAspects(rows: unknown): boolean {
 /** A row with an aspect and no label teaches only the tagger. One with neither is left out, unless it has `noAspect`. */
 export function aspectRows(name: string, rows: readonly Row[]): AspectRows {
   const withLabels = labelledRows(name, rows);
-  const turns = new Map<string, number>();
+  const candidates = rows.map((row, i) =>
+    isGiven(row.aspect) ? locateAspect(row, (problem) => badData(`${name}[${i}]: ${problem}`)) : [],
+  );
   const byText = new Map<string, Map<string, Span>>();
-  const spans = rows.map((row, i) => {
-    const { text, aspect, noAspect } = row;
-    if (!byText.has(text) && (isGiven(aspect) || noAspect)) byText.set(text, new Map());
-    if (!isGiven(aspect)) return undefined;
-    const mentions = locateAspect(row, (problem) => badData(`${name}[${i}]: ${problem}`));
-    const key = mentions.length > 1 ? `${aspectKey(aspect as string)}\n${text}` : '';
-    turns.set(key, (turns.get(key) ?? -1) + 1);
-    const span = mentions[(turns.get(key) as number) % mentions.length];
-    byText.get(text)?.set(`${span.start} ${span.end}`, span);
-    return span;
-  });
+  for (const [i, { text, noAspect }] of rows.entries())
+    if (!byText.has(text) && (candidates[i].length > 0 || noAspect)) byText.set(text, new Map());
+  const spans = new Array<Span | undefined>(rows.length);
+  // Rows that have a choice take the mentions that the others leave.
+  for (const i of [...rows.keys()].sort(
+    (a, b) => Number(candidates[a].length > 1) - Number(candidates[b].length > 1),
+  )) {
+    const taken = byText.get(rows[i].text);
+    const span = candidates[i].find((each) => !taken?.has(keyOf(each))) ?? candidates[i][0];
+    if (span) taken?.set(keyOf(span), span);
+    spans[i] = span;
+  }
   return {
     labelled: withLabels.map(({ text, label, index }) => {
       const span = spans[index as number];
       if (span) return { text: marked(text, span), label, index, group: text, span };
       throw badData(
-        `${name}[${index}] has a label but no aspect, and an aspect model needs both: ${show(text)}`,
+        `${name}[${index}] has a label but no aspect, and an aspect model needs both (in a file, name the column with --aspect-column): ${show(text)}`,
       );
     }),
     skipped: rows.filter(({ text }) => !byText.has(text)).length,

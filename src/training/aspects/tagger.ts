@@ -33,12 +33,22 @@ function rolesOf({ spans: tokens }: TaggerSentence, mentions: readonly Span[]): 
   return roles;
 }
 
-/** It reads the classifier's word vectors, if there are any, and otherwise the bundled ones. */
-async function newTagger(job: Job, classifier: Classifier, texts: readonly string[]): Promise<Tagger> {
+/** It reads the classifier's word vectors, if there are any, and otherwise has its own. */
+async function newTagger(
+  job: Job,
+  classifier: Classifier,
+  texts: readonly string[],
+  source: string,
+): Promise<Tagger> {
   const { device } = job.stream;
   const seed = job.random.seed();
   if (classifier.words) return new Tagger(device, { hidden: HIDDEN }, classifier.words, { seed });
-  const { words, vectors } = await startingWordTable(job, { training: [], later: texts }, 'auto', undefined);
+  const { words, vectors } = await startingWordTable(
+    job,
+    { training: source === 'none' ? texts : [], later: texts },
+    source,
+    undefined,
+  );
   const values = new Map([[EMBEDDING, vectors]]);
   return new Tagger(device, { hidden: HIDDEN, vocabulary: words.join('\n') }, undefined, { seed, values });
 }
@@ -48,10 +58,11 @@ export async function teachTagger(
   job: Job,
   classifier: Classifier,
   tagged: readonly TaggedText[],
+  vectors = 'auto',
 ): Promise<void> {
   const texts = tagged.map(({ text }) => text);
   const { steps, most } = SCHEDULES[classifier.tagger ? 'tuned' : 'new'];
-  classifier.tagger ??= await newTagger(job, classifier, texts);
+  classifier.tagger ??= await newTagger(job, classifier, texts, vectors);
   const { tagger } = classifier;
   tagger.words.wordVectors.frozen = true;
 
