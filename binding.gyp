@@ -9,6 +9,8 @@
     'include_dirs': ['native'],
     'cflags': ['<@(shared_flags)'],
     'xcode_settings': {'OTHER_CFLAGS': ['<@(shared_flags)'], 'MACOSX_DEPLOYMENT_TARGET': '11.0'},
+    # The kernels use GCC's vector extensions, which on Windows only Clang has.
+    'msbuild_toolset': 'ClangCL',
     # A target with an `isa` is the kernels, compiled for that instruction set.
     'variables': {'isa%': '', 'isa_flags': []},
     'target_conditions': [
@@ -17,6 +19,7 @@
         'defines': ['SENTISHIFT_ISA=>(isa)'],
         'cflags': ['>@(isa_flags)'],
         'xcode_settings': {'OTHER_CFLAGS': ['>@(isa_flags)']},
+        'msvs_settings': {'VCCLCompilerTool': {'AdditionalOptions': ['/clang:-ffp-contract=off', '>@(isa_flags)']}},
       }],
     ],
   },

@@ -1,6 +1,6 @@
 // Installs and builds whatever is missing or stale. Plain JavaScript, since it runs before anything is installed.
 import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -34,6 +34,8 @@ if (isStale('build/Release/sentishift.node', 'binding.gyp', ...nativeSources)) {
   if (existsSync(join(prefix, 'include/node/node_api.h'))) process.env.npm_config_nodedir ??= prefix;
   process.env.MAKEFLAGS ??= '--silent';
   run('node node_modules/node-gyp/bin/node-gyp.js configure build --jobs max --loglevel warn');
+  // Or a change that needed no compiling would leave it stale.
+  utimesSync('build/Release/sentishift.node', new Date(), new Date());
 }
 
 if (isStale('dist/index.js', 'src', 'tsconfig.json', 'tsconfig.build.json')) {

@@ -3,5 +3,5 @@
 set -eu
 folder=$1
 shift
-npx cmake-js configure --log-level warn --out "$folder" "$@" >/dev/null
+npx --yes cmake-js@8 configure --log-level warn --out "$folder" "$@" >/dev/null
 cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}"

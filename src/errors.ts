@@ -10,6 +10,8 @@ export type ErrorCode =
   | 'ABORTED'
   | 'CLOSED'
   | 'QUEUE_FULL'
+  /** Redis, or the workers behind it, cannot do a job. */
+  | 'QUEUE_UNAVAILABLE'
   | 'OUT_OF_MEMORY'
   /** Training reached a loss or a weight that is not finite. */
   | 'DIVERGED'

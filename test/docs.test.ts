@@ -22,6 +22,8 @@ const blocks = (language) =>
 beforeAll(() => {
   mkdirSync(path('node_modules'));
   symlinkSync(ROOT, path('node_modules/sentishift'));
+  for (const name of ['fastify', 'express'])
+    symlinkSync(join(ROOT, 'node_modules', name), path(`node_modules/${name}`));
   cpSync(join(ROOT, 'examples'), path('examples'), { recursive: true });
 });
 

@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { ROOT } from './support';
 
@@ -80,4 +81,38 @@ test('the quick start prints accuracy before and after', () => {
     ([, figure]) => Number(figure),
   );
   expect(Math.min(before, after)).toBeGreaterThan(72);
+});
+
+test('it runs on one allowed core, and counts only that', () => {
+  const program = `require('sentishift').load('en').then(async (model) => console.log(model.threads, (await model.predict('awful')).label))`;
+  const [core] = readFileSync('/proc/self/status', 'utf8').match(/(?<=Cpus_allowed_list:\s*)\d+/);
+  expect(
+    spawnSync('taskset', ['-c', core, process.execPath, '-e', program], { cwd: ROOT, encoding: 'utf8' })
+      .stdout,
+  ).toBe('1 negative\n');
+});
+
+test('loading and scoring write nothing, and importing loads no server or file library', () => {
+  const program = `require('sentishift').load().then(async (model) => {
+    await Promise.all([model.predict('awful'), model.predictAspects('awful food')]);
+    console.log([...new Set(Object.keys(require.cache).join().match(/(?<=node_modules.)[\\w-]+/g))].sort().join());
+  })`;
+  const permission = process.allowedNodeEnvironmentFlags.has('--permission')
+    ? '--permission'
+    : '--experimental-permission';
+  expect(node(permission, '--allow-fs-read=*', '--allow-addons', '--no-warnings', '-e', program)).toBe(
+    'node-gyp-build,valibot',
+  );
+});
+
+test('the event loop keeps turning under a bulk job', () => {
+  const program = `require('sentishift').load('en').then(async (model) => {
+    let turns = 0;
+    const turn = () => setImmediate(() => turn(turns++)).unref();
+    const done = model.predict(Array(20000).fill('it works well '.repeat(30)));
+    turn();
+    await done;
+    console.log(turns);
+  })`;
+  expect(Number(node('-e', program))).toBeGreaterThan(20);
 });

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { addonPath, PACKAGE_ROOT } from '../../src/runtime/addon.js';
+import { addonPath } from '../../src/runtime/addon.js';
 import { getDevice } from '../../src/runtime/get-device.js';
+import { PACKAGE_ROOT } from '../../src/runtime/package-root.js';
 
 /** Results are kept under a digest of all that they depend on, so a stopped run resumes and a stale one is unused. */
 export function cacheFolder(inputs: unknown): string {

@@ -2,6 +2,7 @@ import { show } from '../arguments.js';
 import { aspectColumns } from '../data/aspect-columns.js';
 import { fileName } from '../data/file-errors.js';
 import type { ReadOptions } from '../data/file-options.js';
+import { hasOwnColumns } from '../data/format.js';
 import { openTable, type Table } from '../data/open-table.js';
 import { readRows } from '../data/read-dataset.js';
 import type { Row } from '../data/row.js';
@@ -10,7 +11,7 @@ import { plural } from '../text/figures.js';
 
 export function columnsTaken(table: Table): string {
   const { format, textColumn, labelColumn } = table;
-  if (!['csv', 'tsv', 'jsonl'].includes(format) || textColumn === undefined) return '';
+  if (!hasOwnColumns(format) || textColumn === undefined) return '';
   return Object.entries({ text: textColumn, aspects: aspectColumns(table)?.names[0], labels: labelColumn })
     .map(([what, name]) => (name === undefined ? '' : `, ${what} from ${show(name)}`))
     .join('');

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
-import { constants } from 'node:os';
 import { Command, CommanderError } from 'commander';
 import { isClosedPipe } from '../data/file-errors.js';
 import { SentishiftError } from '../errors.js';
+import { VERSION } from '../version.js';
 import { adaptCommand } from './commands/adapt.js';
 import { aspectsCommand } from './commands/aspects.js';
 import { doctorCommand } from './commands/doctor.js';
@@ -11,18 +11,21 @@ import { evalCommand } from './commands/eval.js';
 import { explainCommand } from './commands/explain.js';
 import { parseCommand } from './commands/parse.js';
 import { scoreCommand } from './commands/score.js';
+import { serveCommand } from './commands/serve.js';
 import { trainCommand } from './commands/train.js';
 import { trainParserCommand } from './commands/train-parser.js';
 import { vectorsCommand } from './commands/vectors.js';
+import { workerCommand } from './commands/worker.js';
 import { inFlagTerms } from './options.js';
+import { exitOnSignal } from './signals.js';
 import { say } from './terminal.js';
 
 const WRONG_USE = 2;
-const OUR_SIDE = new Set(['ADDON_UNAVAILABLE', 'OUT_OF_MEMORY']);
+const OUR_SIDE = new Set(['ADDON_UNAVAILABLE', 'OUT_OF_MEMORY', 'QUEUE_UNAVAILABLE']);
 
 const program = new Command('sentishift')
   .description('Sentiment analysis that adapts to your own domain, in English and Chinese.')
-  .version(require('../../package.json').version)
+  .version(VERSION)
   .configureOutput({
     outputError: (message) =>
       say(
@@ -45,19 +48,14 @@ for (const command of [
   parseCommand,
   trainParserCommand,
   vectorsCommand,
+  serveCommand,
+  workerCommand,
   doctorCommand,
 ]) {
   program.addCommand(command.copyInheritedSettings(program));
 }
 
-// Exit handlers remove a half-written temporary file. Dying of the signal after them does not wait, as exiting
-// would, for a thread that is blocked in opening a pipe.
-for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-  process.once(signal, () => {
-    process.once('exit', () => process.kill(process.pid, signal));
-    process.exit(128 + constants.signals[signal]);
-  });
-}
+exitOnSignal();
 
 program.parseAsync().catch((error: unknown) => {
   if (isClosedPipe(error)) process.exit(0);

@@ -20,6 +20,7 @@ export function withSharedFlags(command: Command, { precision = true } = {}): Co
     .option('--text-column <name>', 'the column of texts (default: found by name)')
     .option('--label-column <name>', 'the column of labels (default: found by name)')
     .addOption(new Option('--format <format>', 'the format (default: by extension)').choices(FORMATS))
+    .option('--sheet <name>', 'the sheet of a workbook that has several')
     .option('--encoding <name>', 'the encoding, such as gb18030 (default: utf-8)');
   return withDeviceFlags(command, precision);
 }
@@ -83,9 +84,10 @@ export function splitFlags<Flags extends SharedFlags>({
   labelColumn,
   aspectColumn,
   encoding,
+  sheet,
   ...rest
 }: Flags) {
-  return { reading: { format, textColumn, labelColumn, aspectColumn, encoding }, rest };
+  return { reading: { format, textColumn, labelColumn, aspectColumn, encoding, sheet }, rest };
 }
 
 /** The API's `options.hiddenSize` is the command's `--hidden-size`. */

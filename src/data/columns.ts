@@ -1,7 +1,7 @@
 import { show } from '../arguments.js';
 import { invalidData } from './file-errors.js';
 
-export type Role = 'text' | 'label' | 'aspect' | 'start' | 'end';
+export type Role = 'text' | 'label' | 'aspect' | 'start' | 'end' | 'noAspect';
 
 /** Usual names, as `plainName` spells them. The second list counts only where no name is in the first. */
 const USUAL_NAMES: Record<Role, string[][]> = {
@@ -19,6 +19,7 @@ const USUAL_NAMES: Record<Role, string[][]> = {
     ['from', 'begin'],
   ],
   end: [['end', 'aspectend'], ['to']],
+  noAspect: [['noaspect']],
 };
 
 /** A name without what varies between exports: case, width, spaces, quotes and word separators. */

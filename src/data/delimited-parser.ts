@@ -1,6 +1,5 @@
 import { CellSplitter } from './cell-splitter.js';
 import { findColumn, requireColumn } from './columns.js';
-import { invalidData } from './file-errors.js';
 import { HeaderFinder } from './find-header.js';
 import { withoutEnding } from './read-lines.js';
 import type { Emit, RecordParser, TableOptions } from './record-parser.js';
@@ -19,6 +18,7 @@ export class DelimitedParser implements RecordParser {
   private rows: RowAssembler | undefined;
   /** For a file typed with a space after each delimiter, where a quote after that space opens a cell. */
   private spaced: CellSplitter | undefined;
+  private delimiter = '';
   private textAt = -1;
   private labelAt: number | undefined;
 
@@ -59,6 +59,7 @@ export class DelimitedParser implements RecordParser {
       rows.width = this.columns.length;
     });
     this.rows = rows;
+    this.delimiter = header.delimiter;
     for (let i = header.index; i < this.held.length; i++) rows.push(this.held[i], i + 1);
   }
 
@@ -76,8 +77,29 @@ export class DelimitedParser implements RecordParser {
   private takeRow(split: string[], line: number, raw: string): void {
     // In a file of one column, `""` is how a writer tells an empty text from a blank line.
     if (split.every(isBlank) && !(this.columns.length === 1 && raw.includes('"'))) return;
-    const cells = this.splitSpaced(raw) ?? this.fit(split, line, raw);
-    this.emit(cells[this.textAt], this.labelAt === undefined ? undefined : cells[this.labelAt], line, cells);
+    const cells = this.splitSpaced(raw) ?? this.fit(split, raw);
+    if (cells) {
+      this.emit(
+        cells[this.textAt],
+        this.labelAt === undefined ? undefined : cells[this.labelAt],
+        line,
+        cells,
+      );
+      return;
+    }
+    // The last column takes what is left over, so that nothing is lost.
+    const width = this.columns.length;
+    const kept = this.columns.map((_, i) =>
+      i + 1 < width ? (split[i] ?? '') : split.slice(i).join(this.delimiter),
+    );
+    const count = `the header has ${width} cells and this row has ${split.length}`;
+    this.emit(
+      '',
+      undefined,
+      line,
+      kept,
+      `${count}; a cell with a delimiter or a line break in it needs quotes`,
+    );
   }
 
   private splitSpaced(raw: string): string[] | undefined {
@@ -87,17 +109,11 @@ export class DelimitedParser implements RecordParser {
   }
 
   /** Forgives a row of the wrong length only where no cell can have slid into another column. */
-  private fit(cells: string[], line: number, raw: string): string[] {
+  private fit(cells: string[], raw: string): string[] | undefined {
     const width = this.columns.length;
     if (cells.length === width) return cells;
     if (width === 1) return [withoutEnding(raw)];
     const unmatched = cells.length > width ? cells.slice(width) : this.columns.slice(cells.length);
-    if (unmatched.every(isBlank)) return this.columns.map((_, i) => cells[i] ?? '');
-    const count = `the header has ${width} cells and this row has ${cells.length}`;
-    throw invalidData(
-      this.path,
-      line,
-      `${count}; a cell with a delimiter or a line break in it needs quotes`,
-    );
+    return unmatched.every(isBlank) ? this.columns.map((_, i) => cells[i] ?? '') : undefined;
   }
 }

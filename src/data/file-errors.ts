@@ -11,7 +11,8 @@ export function fileName(path: string): string {
 }
 
 export function invalidData(path: string, line: number | undefined, problem: string): SentishiftError {
-  const place = line === undefined ? '' : `, line ${line}`;
+  const place =
+    line === undefined ? '' : `, ${/\.(json|xlsx|parquet)(\.gz)?$/i.test(path) ? 'row' : 'line'} ${line}`;
   return new SentishiftError('INVALID_DATA', `${fileName(path)}${place}: ${problem}`);
 }
 

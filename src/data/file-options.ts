@@ -10,6 +10,8 @@ export interface ReadOptions {
   labelColumn?: string;
   /** By default found by name. With `false`, rows get no aspect. */
   aspectColumn?: string | false;
+  /** For a workbook that has several. */
+  sheet?: string;
   /** A name that TextDecoder knows. The default is UTF-8. */
   encoding?: string;
   /** For CoNLL-U: a row's text is its document as it stands, trees and all, and not just its words. */
@@ -40,6 +42,7 @@ export const readOptions = optionsOf({
   labelColumn: columnName,
   aspectColumn: v.optional(v.union([v.literal(false), columnName], 'the name of a column, or false')),
   encoding: v.optional(v.custom<string>(isEncoding, 'an encoding such as utf-8, gb18030 or utf-16le')),
+  sheet: v.optional(v.string()),
   trees: v.optional(v.boolean()),
   signal: signalOption,
 });

@@ -2,29 +2,38 @@ import { extname } from 'node:path';
 import { SentishiftError } from '../errors.js';
 import { fileName } from './file-errors.js';
 
-export const FORMATS = ['csv', 'tsv', 'jsonl', 'txt', 'conllu', 'xml', 'seg'] as const;
+export const FORMATS = [
+  'csv',
+  'tsv',
+  'jsonl',
+  'json',
+  'xlsx',
+  'parquet',
+  'txt',
+  'conllu',
+  'xml',
+  'seg',
+  'blitzer',
+] as const;
 export type Format = (typeof FORMATS)[number];
 
 const ALIASES = new Map<string, Format>([
   ['ndjson', 'jsonl'],
   ['tab', 'tsv'],
   ['raw', 'seg'],
+  ['review', 'blitzer'],
 ]);
 
+const WRITTEN = ['csv', 'tsv', 'jsonl', 'json', 'xlsx'] as const;
+export type OutputFormat = (typeof WRITTEN)[number];
+
 /** Names that promise a format which we do not write: CSV under one of them would only mislead. */
-const FOREIGN = [
-  'json',
-  'xlsx',
-  'xls',
-  'ods',
-  'parquet',
-  'zip',
-  'conllu',
-  'xml',
-  'seg',
-  'raw',
-  'safetensors',
-];
+const FOREIGN = ['xls', 'ods', 'parquet', 'zip', 'conllu', 'xml', 'seg', 'raw', 'review', 'safetensors'];
+
+/** Whether a table has columns that its user named. */
+export function hasOwnColumns(format: Format): boolean {
+  return format === 'parquet' || WRITTEN.includes(format as OutputFormat);
+}
 
 export function isGzipName(path: string): boolean {
   return /\.gz$/i.test(path);
@@ -50,14 +59,14 @@ export function inputFormat(path: string): Format {
   );
 }
 
-export function outputFormat(path: string, input: Format): 'csv' | 'tsv' | 'jsonl' {
+export function outputFormat(path: string, input: Format): OutputFormat {
   if (FOREIGN.includes(extensionOf(path))) {
     throw new SentishiftError(
       'INVALID_ARGUMENT',
-      `${fileName(path)}: cannot write .${extensionOf(path)}; name the output .csv, .tsv or .jsonl`,
+      `${fileName(path)}: cannot write .${extensionOf(path)}; name the output .csv, .tsv, .jsonl, .json or .xlsx`,
     );
   }
-  const format = namedFormat(path) ?? input;
-  // The other formats have no room for added columns.
-  return format === 'csv' || format === 'jsonl' ? format : 'tsv';
+  // A workbook is written only under its own name, and most formats have no room for added columns.
+  const format = namedFormat(path) ?? (input === 'xlsx' ? 'csv' : input === 'parquet' ? 'jsonl' : input);
+  return WRITTEN.find((each) => each === format) ?? 'tsv';
 }

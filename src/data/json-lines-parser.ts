@@ -12,6 +12,17 @@ function lookUp(object: JsonObject, key: string): unknown {
   return respelt === undefined ? undefined : object[respelt];
 }
 
+/** Or what is wrong with the line. */
+function objectIn(json: string): JsonObject | string {
+  const expected = 'expected one whole JSON object on each line';
+  try {
+    const value = JSON.parse(json);
+    return json[0] === '{' ? value : `${expected}, found ${json[0] === '[' ? 'an array' : show(value)}`;
+  } catch {
+    return `not valid JSON: ${expected}, found ${show(json)}`;
+  }
+}
+
 /** One object a line. Any row may bring a new key, so the label column can turn up late. */
 export class JsonLinesParser implements RecordParser {
   textColumn: string | undefined;
@@ -31,22 +42,27 @@ export class JsonLinesParser implements RecordParser {
   push(raw: string, line: number): void {
     const json = raw.trim();
     if (json === '') return;
-    const object = this.parse(json, line);
+    const object = objectIn(json);
+    if (typeof object === 'string') {
+      if (this.textColumn === undefined) throw invalidData(this.path, line, object);
+      this.emit('', undefined, line, JSON.stringify({ [this.textColumn]: json }), object);
+      return;
+    }
     const fresh = Object.keys(object).filter((key) => !this.keys.has(key));
     for (const key of fresh) this.keys.add(key);
     this.textColumn ??= fresh[requireColumn(this.heading(fresh, line), 'text', this.options.textColumn)];
     if (fresh.length > 0 && this.options.labels !== false) this.findLabel(fresh, line);
 
-    const text = this.cell(object, this.textColumn, line);
-    if (text === undefined) {
-      throw invalidData(
-        this.path,
-        line,
-        `the row has no ${show(this.textColumn)}; use null for a missing text`,
-      );
-    }
-    const label = this.labelColumn === undefined ? undefined : this.cell(object, this.labelColumn, line);
-    this.emit(text, label, line, json);
+    const keys = this.labelColumn === undefined ? [this.textColumn] : [this.textColumn, this.labelColumn];
+    const values = keys.map((key) => lookUp(object, key));
+    const nested = values.findIndex((value) => typeof value === 'object' && value !== null);
+    let fault: string | undefined;
+    if (nested >= 0)
+      fault = `${show(keys[nested])} should hold a string or a number, found ${show(values[nested])}`;
+    if (values[0] === undefined)
+      fault = `the row has no ${show(this.textColumn)}; use null for a missing text`;
+    const [text, label] = fault ? [''] : values.map((value) => String(value ?? ''));
+    this.emit(text, label, line, json, fault);
   }
 
   end(): void {
@@ -78,24 +94,5 @@ export class JsonLinesParser implements RecordParser {
       throw invalidData(this.path, line, problem);
     }
     this.labelColumn = names[found];
-  }
-
-  private parse(json: string, line: number): JsonObject {
-    const expected = 'expected one whole JSON object on each line';
-    let value: unknown;
-    try {
-      value = JSON.parse(json);
-    } catch {
-      throw invalidData(this.path, line, `not valid JSON: ${expected}, found ${show(json)}`);
-    }
-    if (json[0] === '{') return value as JsonObject;
-    throw invalidData(this.path, line, `${expected}, found ${json[0] === '[' ? 'an array' : show(value)}`);
-  }
-
-  private cell(object: JsonObject, key: string, line: number): string | undefined {
-    const value = lookUp(object, key);
-    if (value === null) return '';
-    if (typeof value !== 'object') return value === undefined ? undefined : String(value);
-    throw invalidData(this.path, line, `${show(key)} should hold a string or a number, found ${show(value)}`);
   }
 }

@@ -14,7 +14,7 @@ export interface ByteSource {
   /** Bytes on disk, or undefined for a pipe. */
   readonly size: number | undefined;
   /** On the same scale as `size`: before gunzipping. */
-  bytesRead(): number;
+  read: number;
   close(): void;
 }
 
@@ -38,11 +38,10 @@ export async function openBytes(path: string, signal?: AbortSignal): Promise<Byt
   // An abort before the first read is reported by that read, not as an unhandled event.
   stream.on('error', () => {});
   if (signal) addAbortSignal(signal, stream);
-  let bytesRead = 0;
 
   async function* counted(): AsyncGenerator<Buffer> {
     for await (const chunk of stream) {
-      bytesRead += chunk.length;
+      source.read += chunk.length;
       yield chunk;
     }
   }
@@ -63,5 +62,6 @@ export async function openBytes(path: string, signal?: AbortSignal): Promise<Byt
     }
   }
 
-  return { chunks: chunks(), size, bytesRead: () => bytesRead, close: () => stream.destroy() };
+  const source = { chunks: chunks(), size, read: 0, close: () => stream.destroy() };
+  return source;
 }

@@ -1,15 +1,12 @@
 import { parse } from '../arguments.js';
 import { LONGEST_TEXT } from '../text/tokenize.js';
-import { conlluParser } from './conllu-parser.js';
 import { invalidData } from './file-errors.js';
 import { filePath, readOptions } from './file-options.js';
 import { type Format, inputFormat } from './format.js';
-import { JsonLinesParser } from './json-lines-parser.js';
+import { linesOf, parserFor } from './line-sources.js';
 import { openBytes } from './open-bytes.js';
-import { plainParser } from './plain-parser.js';
-import { readLines } from './read-lines.js';
-import type { Emit, RecordParser, TableOptions, TableRecord } from './record-parser.js';
-import { PLACEHOLDER, tripleParser } from './triple-parser.js';
+import type { Emit, TableOptions, TableRecord } from './record-parser.js';
+import { PLACEHOLDER } from './triple-parser.js';
 
 export type { TableOptions, TableRecord };
 
@@ -31,52 +28,36 @@ export interface Table extends AsyncIterable<TableRecord[]> {
   close(): void;
 }
 
-async function parserFor(
-  format: Format,
-  path: string,
-  options: TableOptions,
-  emit: Emit,
-): Promise<RecordParser> {
-  if (format === 'txt') return plainParser(path, options, emit);
-  if (format === 'conllu') return conlluParser(path, options, emit);
-  if (format === 'seg') return tripleParser(path, emit);
-  if (format === 'xml') return (await import('./semeval-parser.js')).semEvalParser(path, emit);
-  if (format === 'jsonl') return new JsonLinesParser(path, options, emit);
-  const { DelimitedParser } = await import('./delimited-parser.js');
-  return new DelimitedParser(path, format === 'tsv' ? '\t' : ',', options, emit);
+/** Files of aspects in three lines are often named .txt, and a pipe has no name. */
+function formatOfStart(lines: readonly string[]): Format | undefined {
+  const first = lines.find((text) => text.trim() !== '') ?? '';
+  return first.startsWith('<?xml ') ? 'xml' : first.includes(PLACEHOLDER) ? 'seg' : undefined;
 }
 
 /** Opens a file, or standard input for `-`, and reads as far as its first records, to learn the columns. */
 export async function openTable(path: string, options: TableOptions = {}): Promise<Table> {
-  const { labels: _, labelsOptional: __, ...reading } = options;
+  const { labels: _, labelsOptional: __, keepsFaults, ...reading } = options;
   parse(filePath, path, 'path');
-  const { format: named, encoding, signal } = parse(readOptions, reading, 'options');
+  const { format: named, signal } = parse(readOptions, reading, 'options');
   let format = named ?? inputFormat(path);
   const records: TableRecord[] = [];
-  const emit: Emit = (text, label, line, source) => {
-    if (text.length > LONGEST_TEXT) {
-      throw invalidData(
-        path,
-        line,
-        `the text is over the limit of ${LONGEST_TEXT.toLocaleString('en-US')} characters`,
-      );
-    }
-    records.push({ text, label: label?.trim() || undefined, line, source });
+  const emit: Emit = (text, label, line, source, problem) => {
+    const fault =
+      text.length > LONGEST_TEXT
+        ? `the text is over the limit of ${LONGEST_TEXT.toLocaleString('en-US')} characters`
+        : problem;
+    if (fault === undefined) records.push({ text, label: label?.trim() || undefined, line, source });
+    else if (keepsFaults) records.push({ text: '', label: undefined, line, source, fault });
+    else throw invalidData(path, line, fault);
   };
   let parser = await parserFor(format, path, options, emit);
   const bytes = await openBytes(path, signal);
 
   async function* readBatches(): AsyncGenerator<TableRecord[], void> {
     let line = 1;
-    for await (const lines of readLines(path, bytes.chunks, encoding)) {
-      // Files of aspects in three lines are often named .txt.
-      if (
-        line === 1 &&
-        format === 'txt' &&
-        !named &&
-        lines.find((text) => text.trim())?.includes(PLACEHOLDER)
-      )
-        [format, parser] = ['seg', tripleParser(path, emit)];
+    for await (const lines of await linesOf(format, path, bytes, options)) {
+      const found = line === 1 && format === 'txt' && !named ? formatOfStart(lines) : undefined;
+      if (found) [format, parser] = [found, await parserFor(found, path, options, emit)];
       for (const text of lines) parser.push(text, line++);
       parser.pause?.();
       if (records.length > 0) yield records.splice(0);
@@ -86,7 +67,10 @@ export async function openTable(path: string, options: TableOptions = {}): Promi
   }
 
   const batches = readBatches();
-  const first = await batches.next();
+  const first = await batches.next().catch((error) => {
+    bytes.close();
+    throw error;
+  });
   return {
     path,
     format,
@@ -103,7 +87,7 @@ export async function openTable(path: string, options: TableOptions = {}): Promi
       return parser.labelColumn;
     },
     get bytesRead() {
-      return bytes.bytesRead();
+      return bytes.read;
     },
     async *[Symbol.asyncIterator]() {
       try {

@@ -25,22 +25,20 @@ function cutLines(text: string): { lines: string[]; rest: string } {
   }
 }
 
-/** Yields the lines that each chunk completes. They keep their endings, which a quoted cell may contain. */
-export async function* readLines(
+/** `lineNow` gives the line that the next chunk starts in, if the caller counts them. */
+export async function* decodeText(
   path: string,
   chunks: AsyncIterable<Buffer>,
   encoding = 'utf-8',
-): AsyncGenerator<string[]> {
+  lineNow?: () => number,
+): AsyncGenerator<string> {
   const decoder = new TextDecoder(encoding, { fatal: true });
-  let line = 1;
-  let unfinished = '';
-  let unfinishedBytes = 0;
-  let heldCr = '';
+  let isFirst = true;
 
   function wrongEncoding(linesAhead: number): Error {
     const problem = `the bytes are not ${decoder.encoding} text`;
     const fix = 'name the encoding with --encoding (such as gb18030, utf-16le or windows-1252)';
-    return invalidData(path, line + linesAhead, `${problem}; ${fix}`);
+    return invalidData(path, lineNow && lineNow() + linesAhead, `${problem}; ${fix}`);
   }
 
   function decode(chunk?: Buffer): string {
@@ -49,10 +47,31 @@ export async function* readLines(
     } catch {
       // The decoder does not say where it failed. A chunk may begin with the last three bytes of a character.
       const marked = new TextDecoder(encoding).decode(chunk);
-      const fault = marked.indexOf('\uFFFD', line === 1 ? 0 : 3);
+      const fault = marked.indexOf('\uFFFD', isFirst ? 0 : 3);
       throw wrongEncoding(cutLines(marked.slice(0, fault + 1)).lines.length);
     }
   }
+
+  for await (const chunk of chunks) {
+    const text = decode(chunk);
+    // English in UTF-16 without a byte-order mark is valid UTF-8, with a NUL for every other character.
+    if (isFirst && /^.?\0.\0/s.test(text)) throw wrongEncoding(0);
+    isFirst = false;
+    yield text;
+  }
+  yield decode();
+}
+
+/** Yields the lines that each chunk completes. They keep their endings, which a quoted cell may contain. */
+export async function* readLines(
+  path: string,
+  chunks: AsyncIterable<Buffer>,
+  encoding?: string,
+): AsyncGenerator<string[]> {
+  let line = 1;
+  let unfinished = '';
+  let unfinishedBytes = 0;
+  let heldCr = '';
 
   function grow(piece: string): void {
     unfinished += piece;
@@ -60,11 +79,8 @@ export async function* readLines(
     if (unfinishedBytes > MAX_ROW_BYTES) throw invalidData(path, line, `the line is over ${ROW_LIMIT}`);
   }
 
-  for await (const chunk of chunks) {
-    const text = heldCr + decode(chunk);
-    // English in UTF-16 without a byte-order mark is valid UTF-8, with a NUL for every other character.
-    if (line === 1 && unfinished === '' && /^.?\0.\0/s.test(text)) throw wrongEncoding(0);
-    const { lines, rest } = cutLines(text);
+  for await (const text of decodeText(path, chunks, encoding, () => line)) {
+    const { lines, rest } = cutLines(heldCr + text);
     if (lines.length > 0) {
       grow(lines[0]);
       lines[0] = unfinished;
@@ -76,6 +92,6 @@ export async function* readLines(
     heldCr = rest.endsWith('\r') ? '\r' : '';
     grow(withoutEnding(rest));
   }
-  const last = unfinished + heldCr + decode();
+  const last = unfinished + heldCr;
   if (last !== '') yield [last];
 }

@@ -18,11 +18,6 @@ export interface Layout {
   added: readonly string[];
 }
 
-export interface RecordEncoder {
-  header: string;
-  encode(batch: RecordBatch): string;
-}
-
 /** How a cell starts that a spreadsheet would run, unless all of it is a signed number or a lone sign. */
 const FORMULA = /^(?![+-][\d.,]*(?:e[+-]?\d+)?%?$)[=+\-@\t\r]/i;
 
@@ -33,7 +28,8 @@ export function freeName(name: string, isTaken: (name: string) => boolean): stri
   return free;
 }
 
-export function jsonLinesEncoder({ path, columns, added }: Layout): RecordEncoder {
+/** Gives each record of a batch as a JSON object. */
+export function objectEncoder({ path, columns, added }: Layout): (batch: RecordBatch) => string[] {
   // A header may repeat a name, and most JSON readers would keep just one of the values.
   const keys: string[] = [];
   for (const name of columns) {
@@ -57,22 +53,24 @@ export function jsonLinesEncoder({ path, columns, added }: Layout): RecordEncode
     throw invalidData(path, line, `${problem}; rename it, or give the first row that key too`);
   }
 
-  return {
-    header: '',
-    encode: ({ records, values }) =>
-      records.map((record, i) => `${unclosed(record)},${members(addedKeys, values[i])}}\n`).join(''),
-  };
+  return ({ records, values }) =>
+    records.map((record, i) => {
+      const start = unclosed(record);
+      return `${start}${/^\{\s*$/.test(start) ? '' : ','}${members(addedKeys, values[i])}}`;
+    });
 }
 
 export async function delimitedEncoder(
-  { path, columns, added }: Layout,
   delimiter: string,
   escapeFormulas: boolean,
-): Promise<RecordEncoder> {
+): Promise<(rows: AddedValue[][]) => string> {
   const { default: Papa } = await import('papaparse');
   const config = { delimiter, newline: '\n', escapeFormulae: escapeFormulas && FORMULA };
-  const encodeRows = (rows: AddedValue[][]): string =>
-    rows.length > 0 ? `${Papa.unparse(rows, config)}\n` : '';
+  return (rows) => (rows.length > 0 ? `${Papa.unparse(rows, config)}\n` : '');
+}
+
+/** Gives each record of a batch as cells. */
+export function cellEncoder({ path, columns }: Layout): (batch: RecordBatch) => AddedValue[][] {
   const positions = new Map(columns.map((name, i) => [name, i]));
 
   function cellsOf({ source, line }: TableRecord): readonly string[] {
@@ -89,9 +87,5 @@ export async function delimitedEncoder(
     return cells;
   }
 
-  return {
-    header: encodeRows([[...columns, ...added]]),
-    encode: ({ records, values }) =>
-      encodeRows(records.map((record, i) => [...cellsOf(record), ...values[i]])),
-  };
+  return ({ records, values }) => records.map((record, i) => [...cellsOf(record), ...values[i]]);
 }

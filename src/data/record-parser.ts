@@ -5,6 +5,8 @@ export interface TableOptions extends ReadOptions {
   labels?: boolean;
   /** The file may lack `labelColumn`, as one of several may. */
   labelsOptional?: boolean;
+  /** A row that cannot be read becomes a record with a `fault`, and is no error. */
+  keepsFaults?: boolean;
 }
 
 export interface TableRecord {
@@ -16,6 +18,8 @@ export interface TableRecord {
   line: number;
   /** The record as it came, for writing out again: its cells, or its line of JSON. */
   source: readonly string[] | string;
+  /** Why it has no text. */
+  fault?: string;
 }
 
 /** What a format implements. It is given every line in turn, and hands each finished record to its `Emit`. */
@@ -34,4 +38,5 @@ export type Emit = (
   label: string | undefined,
   line: number,
   source: TableRecord['source'],
+  fault?: string,
 ) => void;

@@ -1,5 +1,16 @@
+import { createHash } from 'node:crypto';
 import { constants, rmSync, type Stats } from 'node:fs';
-import { access, type FileHandle, open, readlink, realpath, rename, rm, stat } from 'node:fs/promises';
+import {
+  access,
+  type FileHandle,
+  open,
+  readdir,
+  readlink,
+  realpath,
+  rename,
+  rm,
+  stat,
+} from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, sep } from 'node:path';
 import { parse } from '../arguments.js';
 import { throwIfAborted } from '../errors.js';
@@ -50,6 +61,34 @@ function writing<T>(path: string, operation: Promise<T>): Promise<T> {
   });
 }
 
+/** Begins the names of the hidden files that stand beside a target while it is made. Its own name may be too long to add to. */
+function prefixFor({ path }: Target): string {
+  return `.sentishift-${createHash('sha256').update(basename(path)).digest('hex').slice(0, 12)}-`;
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return pid !== process.pid && process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}
+
+/** Where a job that makes this file keeps its progress; nowhere for a pipe. It clears away what a killed one half wrote. */
+export async function resumePath(path: string): Promise<string | undefined> {
+  const target = await writing(path, findTarget(path));
+  if (target.kind !== 'file') return undefined;
+  const [folder, prefix] = [dirname(target.path), prefixFor(target)];
+  for (const name of await readdir(folder).catch(() => [])) {
+    const isStale =
+      name.startsWith(prefix) &&
+      name.endsWith('.tmp') &&
+      !isRunning(Number.parseInt(name.slice(prefix.length), 10));
+    if (isStale) await rm(join(folder, name), { force: true });
+  }
+  return join(folder, `${prefix}resume`);
+}
+
 /** Fails now if `replaceFile` would be refused later. Writes nothing. */
 export async function checkWritable(path: string): Promise<void> {
   await writing(path, findTarget(parse(filePath, path, 'path')));
@@ -88,7 +127,10 @@ export async function replaceFile(path: string, chunks: Chunks, signal?: AbortSi
   if (target.kind === 'stdout') return writeStdout(untilAborted());
   if (target.kind === 'device') return fill(open(target.path, 'a'));
 
-  const temporary = join(dirname(target.path), `.sentishift-${crypto.randomUUID()}.tmp`);
+  const temporary = join(
+    dirname(target.path),
+    `${prefixFor(target)}${process.pid}-${crypto.randomUUID()}.tmp`,
+  );
   if (unfinished.size === 0) process.on('exit', removeUnfinished);
   unfinished.add(temporary);
   try {

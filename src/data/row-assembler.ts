@@ -11,7 +11,7 @@ export class RowAssembler {
   private readonly splitter: CellSplitter;
   /** The lines so far of a row whose quoted cell is still open. */
   private open: { lines: string[]; line: number; bytes: number } | undefined;
-  /** A program that has quoted one cell because it had to has most likely escaped every quote. */
+  /** A program that has quoted its header, or one cell because it had to, has most likely escaped every quote. */
   private seenQuoting = false;
 
   constructor(
@@ -33,7 +33,8 @@ export class RowAssembler {
     } else if (quotes === 'stray') {
       this.emit(this.splitter.splitKeepingStrays(text), line, text);
     } else {
-      this.seenQuoting ||= cells.some((cell) => cell.includes(this.splitter.delimiter));
+      this.seenQuoting ||=
+        (this.width === 0 && text[0] === '"') || cells.some((cell) => cell.includes(this.splitter.delimiter));
       this.emit(cells, line, text);
     }
   }

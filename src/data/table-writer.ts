@@ -1,13 +1,15 @@
 import { checkOutput } from './check-output.js';
 import { plainName } from './columns.js';
-import { outputFormat } from './format.js';
+import { type OutputFormat, outputFormat } from './format.js';
 import { gzipIfNamed } from './gzip.js';
 import { openTable, type Table } from './open-table.js';
 import {
   type AddedValue,
+  cellEncoder,
   delimitedEncoder,
   freeName,
-  jsonLinesEncoder,
+  type Layout,
+  objectEncoder,
   type RecordBatch,
 } from './record-encoders.js';
 import { replaceFile } from './replace-file.js';
@@ -28,39 +30,61 @@ export interface TableWriter {
   /** The names that the added columns got: `sentiment_2` where the input has a `sentiment`. */
   readonly added: readonly string[];
   /** Writes the whole output, taking batches no faster than they can be written, and closes the table. */
-  write(batches: AsyncIterable<RecordBatch> | Iterable<RecordBatch>): Promise<void>;
+  write(batches: Batches): Promise<void>;
 }
 
 /** A header must list keys that only later rows of JSON Lines have, so a file is read through once for them. */
 async function everyColumn(table: Table): Promise<readonly string[]> {
-  if (table.format !== 'jsonl' || table.size === undefined) return table.columns;
+  if (!table.format.startsWith('json') || table.size === undefined) return table.columns;
   const scan = await openTable(table.path, table.options);
   for await (const _ of scan);
   return scan.columns;
+}
+
+type Batches = AsyncIterable<RecordBatch> | Iterable<RecordBatch>;
+
+async function* asJson(layout: Layout, batches: Batches, inArray: boolean): AsyncGenerator<string> {
+  const encode = objectEncoder(layout);
+  let before = '[\n';
+  for await (const batch of batches) {
+    yield inArray ? before + encode(batch).join(',\n') : `${encode(batch).join('\n')}\n`;
+    before = ',\n';
+  }
+  if (inArray) yield before === ',\n' ? '\n]\n' : '[]\n';
+}
+
+async function* encoded(
+  format: OutputFormat,
+  layout: Layout,
+  batches: Batches,
+  { output, escapeFormulas }: { output: string; escapeFormulas: boolean },
+): AsyncGenerator<string | Buffer> {
+  if (format === 'json' || format === 'jsonl') return yield* asJson(layout, batches, format === 'json');
+  async function* rows(): AsyncGenerator<AddedValue[][]> {
+    const encode = cellEncoder(layout);
+    if (layout.columns.length > 0) yield [[...layout.columns, ...layout.added]];
+    for await (const batch of batches) yield encode(batch);
+  }
+  if (format === 'xlsx') return yield await (await import('./xlsx.js')).xlsxBytes(output, rows());
+  const encode = await delimitedEncoder(format === 'tsv' ? '\t' : ',', escapeFormulas);
+  for await (const batch of rows()) yield encode(batch);
 }
 
 async function prepare(table: Table, options: TableWriterOptions): Promise<TableWriter> {
   const { output = '-', escapeFormulas = true } = options;
   const format = outputFormat(output, table.format);
   if (output !== '-') await checkOutput(output, [table.path]);
-  const columns = format === 'jsonl' ? table.columns : await everyColumn(table);
+  const columns = format.startsWith('json') ? table.columns : await everyColumn(table);
   const taken = new Set(columns.map(plainName));
   const added = options.added.map((name) => freeName(name, (free) => taken.has(plainName(free))));
   const layout = { path: table.path, columns, added };
-  const encoder =
-    format === 'jsonl'
-      ? jsonLinesEncoder(layout)
-      : await delimitedEncoder(layout, format === 'tsv' ? '\t' : ',', escapeFormulas);
 
   return {
     added,
     async write(batches) {
-      async function* chunks(): AsyncGenerator<string> {
-        if (columns.length > 0) yield encoder.header;
-        for await (const batch of batches) yield encoder.encode(batch);
-      }
+      const chunks = encoded(format, layout, batches, { output, escapeFormulas });
       try {
-        await (output === '-' ? writeStdout(chunks()) : replaceFile(output, gzipIfNamed(output, chunks())));
+        await (output === '-' ? writeStdout(chunks) : replaceFile(output, gzipIfNamed(output, chunks)));
       } finally {
         table.close();
       }

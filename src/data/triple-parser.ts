@@ -9,6 +9,7 @@ const POLARITIES = new Map([
   ['-1', 'negative'],
   ['0', 'neutral'],
   ['1', 'positive'],
+  ['conflict', ''],
 ]);
 const BRACKETS: Record<string, string> = { LRB: '(', RRB: ')', LSB: '[', RSB: ']', LCB: '{', RCB: '}' };
 const HAN_ENDS = /\p{Script=Han} $/u;

@@ -56,6 +56,8 @@ export abstract class Classifier<Input = unknown, Data extends ModelData = Model
   readonly leastTemperature: number = 1;
   temperature: number;
   balance: readonly number[];
+  /** Of its file, if it was loaded from one. */
+  checksum: string | undefined;
   /** Finds the mentions for a classifier of aspects, which owns it. */
   tagger: Tagger | undefined;
   // Made by `fromEntries` and copied by spreading, so that `__proto__` is a label like any other.

@@ -10,7 +10,7 @@ import type { Classifier } from './classifier.js';
 import { LinearClassifier } from './linear-classifier.js';
 import { Model } from './model.js';
 import { checkpointName, type EncoderData, type ModelData } from './model-data.js';
-import { checkWeights, invalidModel, readModelFile } from './model-file.js';
+import { checksumOf, checkWeights, invalidModel, readModelFile } from './model-file.js';
 import { BUNDLED_ASPECTS, modelPath } from './model-path.js';
 import { WordClassifier } from './word-classifier.js';
 
@@ -91,6 +91,7 @@ async function loadClassifier(path: string, options: LoadOptions, choose: Choose
   try {
     const classifier = await classifierOf(device, data, options);
     await checkWeights(classifier.allWeights, data.tensors.size);
+    classifier.checksum = checksumOf(data);
     return classifier;
   } catch (error) {
     throw invalidModel(path, error);

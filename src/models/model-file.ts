@@ -1,6 +1,7 @@
 // docs/model-file.md describes the format.
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import * as v from 'valibot';
 import { integer, oneOf, parse, real, show } from '../arguments.js';
 import { fileError, fileName } from '../data/file-errors.js';
@@ -10,6 +11,7 @@ import { SentishiftError } from '../errors.js';
 import type { Matrix } from '../nn/tensor.js';
 import type { Weights } from '../nn/weights.js';
 import type { ParserData } from '../parser/parser-core.js';
+import { PACKAGE_ROOT } from '../runtime/package-root.js';
 import { layerSize, WIDEST_LAYER } from './ac-bilstm.js';
 import {
   type AcBiLstmData,
@@ -175,12 +177,27 @@ export function invalidModel(path: string, cause: unknown): Error {
   });
 }
 
+const checksums = new WeakMap<object, string>();
+
+/** That of the file which `data` was read from. */
+export function checksumOf(data: ModelData): string | undefined {
+  return checksums.get(data);
+}
+
 export async function readStoredFile(path: string): Promise<ModelData | ParserData> {
   const bytes = await readFile(path).catch((error) => {
-    throw fileError(error, 'read', path);
+    if (error.code !== 'ENOENT' || !path.startsWith(join(PACKAGE_ROOT, 'models')))
+      throw fileError(error, 'read', path);
+    throw new SentishiftError(
+      'FILE_ACCESS',
+      `the bundled models are not in ${PACKAGE_ROOT}; set SENTISHIFT_HOME to the package's folder`,
+    );
   });
   try {
-    return decodeModel(bytes);
+    const data = decodeModel(bytes);
+    const at = bytes.indexOf(CHECKSUM_KEY) + CHECKSUM_KEY.length;
+    checksums.set(data, bytes.toString('latin1', at, at + BLANK_CHECKSUM.length));
+    return data;
   } catch (error) {
     throw invalidModel(path, error);
   }
@@ -193,12 +210,15 @@ export function digestOfWords({ vocabulary, tensors }: AcBiLstmData): string {
 }
 
 /** The bundled aspect model reads the bundled English one's word vectors. */
-async function withBorrowedWords(path: string, { borrowed, ...data }: BiIanData): Promise<BiIanData> {
+async function withBorrowedWords(path: string, stored: BiIanData): Promise<BiIanData> {
+  const { borrowed, ...data } = stored;
   const lender = (await readModelFile(modelPath('en'))) as AcBiLstmData;
   if (digestOfWords(lender) !== borrowed)
     throw invalidModel(path, new Error('it needs the word vectors of the release that it came with'));
   const tensors = new Map(data.tensors).set(EMBEDDING, lender.tensors.get(EMBEDDING) as Matrix);
-  return { ...data, vocabulary: lender.vocabulary, tensors };
+  const whole = { ...data, vocabulary: lender.vocabulary, tensors };
+  checksums.set(whole, checksumOf(stored) as string);
+  return whole;
 }
 
 export async function readModelFile(path: string): Promise<ModelData> {

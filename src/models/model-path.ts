@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { invalidArgument, parse } from '../arguments.js';
 import { filePath } from '../data/file-options.js';
-import { PACKAGE_ROOT } from '../runtime/addon.js';
+import { PACKAGE_ROOT } from '../runtime/package-root.js';
 import { isLanguage } from '../text/language.js';
 
 export const BUNDLED_ASPECTS = 'en-aspects';

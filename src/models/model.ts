@@ -252,6 +252,11 @@ export class Model {
     return this.#companion;
   }
 
+  /** @internal Names the files that it was loaded from, by their content. */
+  get fingerprint(): string {
+    return this.#classifiers.map(({ checksum }) => checksum).join();
+  }
+
   /** @internal How far a stream of texts must run ahead to keep every thread busy. */
   get chunksAhead(): number {
     return 2 * this.threads + 2;

@@ -7,7 +7,7 @@ import { Stream } from '../runtime/stream.js';
 // Work is measured in UTF-16 units, with this much added for each text, whatever its length.
 const TEXT_COST = 128;
 /** A request up to this size never waits for a larger one. */
-const SMALL_REQUEST = 16_384;
+export const SMALL_REQUEST = 16_384;
 // A chunk is enough texts to find some of like length, and few enough to hold the event loop for about 1 ms.
 const LEAST_CHUNK = 65_536;
 export const MOST_CHUNK = 262_144;

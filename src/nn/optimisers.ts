@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { optionsOf, parse, real } from '../arguments.js';
 import { Arena } from '../runtime/arena.js';
-import type { Operands } from '../runtime/stream.js';
+import type { Operands, Stream } from '../runtime/stream.js';
 import { embedding, squaredNorm } from './operations.js';
 import type { Gradient, Pass } from './pass.js';
 import { Parameter, Tensor } from './tensor.js';
@@ -69,22 +69,33 @@ export abstract class Optimiser {
     const gradients = updates.map(({ gradient }) => gradient);
     const clipping =
       clipNorm === undefined ? { clipNorm: 0 } : { clipNorm, squaredNorm: squaredNorm(pass, gradients) };
-    this.#arena ??= new Arena(pass.stream.device.native);
-    const arena = this.#arena;
     for (const operands of updates) {
-      const { weight } = operands;
-      const state = this.#states.get(weight) ?? {
-        steps: 0,
-        tensors: Array.from({ length: this.#stateTensors }, () => new Tensor(arena, { shape: weight.shape })),
-      };
-      this.#states.set(weight, state);
+      const state = this.#stateOf(operands.weight, pass.stream);
       this.update(pass, { ...operands, ...clipping }, state.tensors, ++state.steps);
     }
+  }
+
+  /** @internal The running state of each parameter in turn, to save or to restore. */
+  states(stream: Stream): { steps: number; tensors: Tensor[] }[] {
+    return this.groups.flatMap(({ parameters }) =>
+      parameters.filter(({ frozen }) => !frozen).map((weight) => this.#stateOf(weight, stream)),
+    );
   }
 
   /** Frees the running state. */
   close(): void {
     this.#arena?.close();
+  }
+
+  #stateOf(weight: Parameter, { device }: Stream): { steps: number; tensors: Tensor[] } {
+    this.#arena ??= new Arena(device.native);
+    const arena = this.#arena;
+    const state = this.#states.get(weight) ?? {
+      steps: 0,
+      tensors: Array.from({ length: this.#stateTensors }, () => new Tensor(arena, { shape: weight.shape })),
+    };
+    this.#states.set(weight, state);
+    return state;
   }
 }
 

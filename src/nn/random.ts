@@ -10,6 +10,11 @@ export class Random {
     this.#state = parse(seedSchema, seed, 'seed');
   }
 
+  /** `new Random(state)` carries on from here. */
+  get state(): number {
+    return this.#state;
+  }
+
   /** 32 random bits, fit to seed a kernel or another generator. */
   seed(): number {
     this.#state = (this.#state + 0x9e3779b9) >>> 0;

@@ -25,7 +25,7 @@ function accuracy({ target, before }: AdaptReport): string {
 
 export function summaryOf(report: AdaptReport): string[] {
   const { auto } = report;
-  const lines = [whatWasDone(report)];
+  const lines = [...report.labelRules, whatWasDone(report)];
   if (auto?.startedAfresh)
     lines.push('The starting model could not tell these labels apart, so a new one was trained.');
   else if (report.source && auto?.sourceRows === 0)

@@ -1,5 +1,5 @@
-import { join } from 'node:path';
 import { SentishiftError } from '../errors.js';
+import { loadNative, PACKAGE_ROOT } from './package-root.js';
 import type { Ragged } from './ragged.js';
 
 export type Precision = 'fp32' | 'bf16' | 'int8';
@@ -70,8 +70,6 @@ export interface Addon {
   spans(text: string): Int32Array;
 }
 
-export const PACKAGE_ROOT = join(__dirname, '..', '..');
-
 export function addonPath(): string {
   return process.env.SENTISHIFT_ADDON || require('node-gyp-build').resolve(PACKAGE_ROOT);
 }
@@ -84,12 +82,12 @@ let loaded: Addon | undefined;
 
 export function addon(): Addon {
   try {
-    loaded ??= require(addonPath()) as Addon;
+    loaded ??= loadNative(addonPath()) as Addon;
     return loaded;
   } catch (cause) {
     throw new SentishiftError(
       'ADDON_UNAVAILABLE',
-      `cannot load the native addon (${firstLine(cause)}); run "npm rebuild sentishift", or set SENTISHIFT_ADDON to its path`,
+      `cannot load the native addon (${firstLine(cause)}); run "npm rebuild sentishift", or in a bundle set SENTISHIFT_HOME to the package's folder`,
       { cause },
     );
   }

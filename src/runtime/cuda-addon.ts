@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { SentishiftError } from '../errors.js';
-import { firstLine, type NativeDevice, type NativeOptions, PACKAGE_ROOT } from './addon.js';
+import { firstLine, type NativeDevice, type NativeOptions } from './addon.js';
+import { loadNative, PACKAGE_ROOT } from './package-root.js';
 
 export interface Card {
   name: string;
@@ -29,9 +30,12 @@ export function noGpu(reason: string, cause?: unknown): SentishiftError {
 
 export function findCard(): { addon: CudaAddon; card: Card } {
   const path = cudaAddonPath();
-  if (!existsSync(path)) throw noGpu(`there is no CUDA addon at ${path}; build it with "npm run build:cuda"`);
+  if (!existsSync(path))
+    throw noGpu(
+      `there is no CUDA addon at ${path}; build it with "npm run build:cuda" in the package's folder`,
+    );
   try {
-    const addon: CudaAddon = require(path);
+    const addon: CudaAddon = loadNative(path);
     return { addon, card: addon.card() };
   } catch (cause) {
     const reason = firstLine(cause);
@@ -41,7 +45,7 @@ export function findCard(): { addon: CudaAddon; card: Card } {
         cause,
       );
     }
-    const loaded = path in require.cache;
+    const loaded = path in loadNative.cache;
     throw noGpu(loaded ? reason : `the CUDA addon does not load (${reason})`, cause);
   }
 }

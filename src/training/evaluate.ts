@@ -1,11 +1,12 @@
 import { invalidArgument, show } from '../arguments.js';
+import { lineUp } from '../data/polarity.js';
 import type { Row } from '../data/row.js';
 import type { AspectPrediction } from '../models/aspects/predict.js';
 import type { Prediction } from '../models/classifier.js';
 import { Model, type PredictOptions } from '../models/model.js';
 import { aspectRows, hasAspects, type TaggedText } from './aspects/rows.js';
 import { calibrationOf } from './calibration.js';
-import { badData, type LabelledRow, labelledRows, listOf, respell } from './rows.js';
+import { badData, checkedRows, type LabelledRow, labelledRows, listOf, respell } from './rows.js';
 
 export interface ClassMetrics {
   label: string;
@@ -30,6 +31,8 @@ export interface Evaluation {
   classes: ClassMetrics[];
   /** `confusion[actual][predicted]`, in the order of `labels`. */
   confusion: number[][];
+  /** How the rows' labels were lined up with the model's, if they differed. */
+  labelRules?: string[];
   /** For rows with aspects: how the tagger's mentions match theirs. Only the very same span counts. */
   extraction?: Omit<ClassMetrics, 'label'>;
 }
@@ -130,15 +133,11 @@ async function evaluateAspects(
   };
 }
 
-/** Scores the rows that have a label, and compares. A model of whole texts takes no notice of their aspects. */
-export async function evaluate(
+async function evaluateTexts(
   model: Model,
   rows: readonly Row[],
-  options: PredictOptions = {},
+  options: PredictOptions,
 ): Promise<Evaluation> {
-  if (!(model instanceof Model)) throw invalidArgument('model', 'a model from load, train or adapt', model);
-  if (model.classifierFor('en').tagger || (model.knowsAspects && hasAspects(rows)))
-    return evaluateAspects(await model.aspectModel(), rows, options);
   const labelled = withKnownLabels(labelledRows('rows', rows), model);
   const predictions = await model.predict(
     labelled.map(({ text }) => text),
@@ -149,4 +148,18 @@ export async function evaluate(
     labelled.map(({ label }) => label),
     predictions,
   );
+}
+
+/** Scores the rows that have a label, and compares. A model of whole texts takes no notice of their aspects. */
+export async function evaluate(
+  model: Model,
+  rows: readonly Row[],
+  options: PredictOptions = {},
+): Promise<Evaluation> {
+  if (!(model instanceof Model)) throw invalidArgument('model', 'a model from load, train or adapt', model);
+  const ofAspects = model.classifierFor('en').tagger || (model.knowsAspects && hasAspects(rows));
+  const judge = ofAspects ? await model.aspectModel() : model;
+  const { rows: lined, rules } = lineUp('the rows', checkedRows('rows', rows), judge.labels);
+  const evaluation = await (ofAspects ? evaluateAspects : evaluateTexts)(judge, lined, options);
+  return rules.length > 0 ? { ...evaluation, labelRules: rules } : evaluation;
 }

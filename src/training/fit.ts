@@ -1,12 +1,14 @@
 import * as v from 'valibot';
 import { callback, integer, invalidArgument, optionsOf, parse, real, signalOption } from '../arguments.js';
 import { SentishiftError, throwIfAborted } from '../errors.js';
+import { squaredNorm } from '../nn/operations.js';
 import { Optimiser } from '../nn/optimisers.js';
 import { Pass } from '../nn/pass.js';
 import { Random, seedSchema } from '../nn/random.js';
 import type { Tensor } from '../nn/tensor.js';
 import { computeEntries, type PrecisionChoice } from '../runtime/device.js';
 import { Stream } from '../runtime/stream.js';
+import type { Checkpoints } from './checkpoints.js';
 
 export interface Validation {
   /** Lower is better. It chooses the epoch. */
@@ -35,8 +37,8 @@ export interface FitOptions<Batch> {
   stream: Stream;
   optimiser: Optimiser;
   epochs: number;
-  /** Called at the start of each epoch. */
-  batches(random: Random): readonly Batch[] | Promise<readonly Batch[]>;
+  /** Called at the start of each epoch, which counts from 1. */
+  batches(random: Random, epoch: number): readonly Batch[] | Promise<readonly Batch[]>;
   loss(pass: Pass, batch: Batch): Tensor;
   /** Called after each epoch. With it, the parameters end as they were after the best one. */
   validate?(): Promise<Validation>;
@@ -50,12 +52,25 @@ export interface FitOptions<Batch> {
   seed?: number;
   signal?: AbortSignal;
   onProgress?(progress: FitProgress): void;
+  /** @internal */
+  checkpoints?: Checkpoints;
+  /** @internal What `batches` carries from one epoch to the next, which a checkpoint must hold too. */
+  carried?: Float64Array;
 }
 
 export interface FitResult {
   history: Epoch[];
   /** The epoch whose parameters were kept, from 1. */
   bestEpoch: number;
+}
+
+/** All that changes from epoch to epoch. After the last, only the parameters are among the values. */
+interface Saved extends FitResult {
+  lowest: number;
+  random: number;
+  steps: number[];
+  values: Float32Array[];
+  carried: Float64Array | undefined;
 }
 
 const optionsSchema = optionsOf({
@@ -72,6 +87,8 @@ const optionsSchema = optionsOf({
   seed: v.optional(seedSchema),
   signal: signalOption,
   onProgress: callback(),
+  checkpoints: v.optional(v.unknown()),
+  carried: v.optional(v.unknown()),
 });
 
 export function diverged(): SentishiftError {
@@ -85,11 +102,11 @@ export function diverged(): SentishiftError {
 export async function fit<Batch>(options: FitOptions<Batch>): Promise<FitResult> {
   parse(optionsSchema, options, 'options');
   const { stream, optimiser, epochs, precision, patience = Infinity, tolerance = 0, signal } = options;
-  const random = new Random(options.seed ?? 0);
-  const history: Epoch[] = [];
+  let random = new Random(options.seed ?? 0);
+  let history: Epoch[] = [];
 
   async function trainEpoch(epoch: number): Promise<number> {
-    const batches = await options.batches(random);
+    const batches = await options.batches(random, epoch);
     const fractionAt = (step: number): number => (epoch - 1 + step / batches.length) / epochs;
     const startStep = async (step: number): Promise<Float32Array[]> =>
       Pass.run(stream, { training: true, precision, seed: random.seed() }, (pass) => {
@@ -126,7 +143,36 @@ export async function fit<Batch>(options: FitOptions<Batch>): Promise<FitResult>
     const best = parameters.map(({ shape }) => storage.tensor(shape));
     let bestEpoch = 0;
     let lowest = Infinity;
-    for (let epoch = 1; epoch <= epochs && epoch - bestEpoch <= patience; epoch++) {
+    const isOver = (): boolean => history.length === epochs || history.length - bestEpoch >= patience;
+    const states = optimiser.states(stream);
+    const changing = (): Tensor[] =>
+      isOver()
+        ? parameters
+        : [...parameters, ...states.flatMap(({ tensors }) => tensors), ...(options.validate ? best : [])];
+    const snapshot = async (): Promise<Saved> => ({
+      ...{ history, bestEpoch, lowest, random: random.state, carried: options.carried },
+      steps: states.map(({ steps }) => steps),
+      values: await storage.read(...changing()),
+    });
+    const checkpoint = options.checkpoints?.next<Saved>(
+      `${options.seed} ${await storage.read(squaredNorm(storage, parameters))}`,
+    );
+    const saved = await checkpoint?.load();
+    if (saved) {
+      ({ history, bestEpoch, lowest } = saved);
+      random = new Random(saved.random);
+      options.carried?.set(saved.carried ?? []);
+      for (const [i, state] of states.entries()) state.steps = saved.steps[i];
+      Pass.run(stream, {}, (pass) =>
+        copy(
+          changing().map(({ shape }, i) => pass.tensor(shape, saved.values[i])),
+          changing(),
+        ),
+      );
+    }
+
+    while (!isOver()) {
+      const epoch = history.length + 1;
       const loss = await trainEpoch(epoch);
       const validation = await options.validate?.();
       if (options.validate && typeof validation?.loss !== 'number') {
@@ -135,11 +181,11 @@ export async function fit<Batch>(options: FitOptions<Batch>): Promise<FitResult>
       history.push(validation ? { loss, validation } : { loss });
       if (validation && !Number.isFinite(validation.loss)) throw diverged();
       lowest = Math.min(lowest, validation?.loss ?? Infinity);
-      if (validation && validation.loss > lowest + tolerance * Math.abs(lowest)) continue;
-      bestEpoch = epoch;
-      if (validation && epoch < epochs) copy(parameters, best);
+      if (!validation || validation.loss <= lowest + tolerance * Math.abs(lowest)) bestEpoch = epoch;
+      if (validation && bestEpoch === epoch && !isOver()) copy(parameters, best);
+      if (bestEpoch < epoch && isOver()) copy(best, parameters);
+      await checkpoint?.save(snapshot, isOver());
     }
-    if (bestEpoch < history.length) copy(best, parameters);
     await storage.read();
     return { history, bestEpoch };
   } finally {

@@ -12,6 +12,7 @@ import { Random, seedSchema } from '../nn/random.js';
 import { type ComputeOptions, computeEntries, type PrecisionChoice } from '../runtime/device.js';
 import { getDevice } from '../runtime/get-device.js';
 import { Stream } from '../runtime/stream.js';
+import { Checkpoints } from './checkpoints.js';
 import type { FitOptions, FitProgress } from './fit.js';
 
 /** `train` has the first two, `trainParser` the last two, and `adapt` some of the rest. */
@@ -40,6 +41,8 @@ export interface JobOptions extends ComputeOptions {
   signal?: AbortSignal;
   /** Called after every step. */
   onProgress?(progress: Progress): void;
+  /** @internal */
+  checkpoints?: Checkpoints;
 }
 
 export const jobEntries = {
@@ -47,6 +50,7 @@ export const jobEntries = {
   seed: v.optional(seedSchema),
   signal: signalOption,
   onProgress: callback<(progress: Progress) => void>(),
+  checkpoints: v.optional(v.instance(Checkpoints)),
 };
 
 /** What the stages of one call to `train` or `adapt` share. */
@@ -56,9 +60,19 @@ export class Job {
   readonly random: Random;
   readonly signal: AbortSignal | undefined;
   readonly #onProgress: JobOptions['onProgress'];
+  readonly #checkpoints: Checkpoints | undefined;
   readonly #owned = new Set<{ close(): void }>();
 
-  private constructor({ device, threads, precision = 'auto', seed = 0, signal, onProgress }: JobOptions) {
+  private constructor({
+    device,
+    threads,
+    precision = 'auto',
+    seed = 0,
+    signal,
+    onProgress,
+    checkpoints,
+  }: JobOptions) {
+    this.#checkpoints = checkpoints;
     this.stream = new Stream(getDevice({ device, threads }));
     this.precision = precision;
     this.random = new Random(seed);
@@ -134,7 +148,7 @@ export class Job {
   /** With no stage, there is no word of progress. */
   fitOptions(
     where: StagePart | null,
-  ): Pick<FitOptions<never>, 'stream' | 'precision' | 'seed' | 'signal' | 'onProgress'> {
+  ): Pick<FitOptions<never>, 'stream' | 'precision' | 'seed' | 'signal' | 'onProgress' | 'checkpoints'> {
     const { stream, precision, signal } = this;
     const onProgress = (progress: FitProgress): void => {
       if (where === null) return;
@@ -147,6 +161,13 @@ export class Job {
         fraction: (part + progress.fraction) / parts,
       });
     };
-    return { stream, precision, signal, seed: this.random.seed(), onProgress };
+    return {
+      stream,
+      precision,
+      signal,
+      seed: this.random.seed(),
+      onProgress,
+      checkpoints: this.#checkpoints,
+    };
   }
 }

@@ -1,4 +1,6 @@
 import { invalidArgument, show } from '../arguments.js';
+import { foldLabel } from '../data/polarity.js';
+import type { Row } from '../data/row.js';
 import { SentishiftError } from '../errors.js';
 import type { Random } from '../nn/random.js';
 import { isText, notText } from '../text/tokenize.js';
@@ -44,12 +46,17 @@ export function labelledRows(name: string, rows: unknown): LabelledRow[] {
   return respell(labelled, []);
 }
 
+/** Checks that they are rows, and gives them back. */
+export function checkedRows(name: string, rows: unknown): readonly Row[] {
+  labelledRows(name, rows);
+  return rows as Row[];
+}
+
 /** `Positive` and `positive` are one label, spelt as in `known`, or else as it first occurs. */
 export function respell<T extends LabelledRow>(rows: readonly T[], known: readonly string[]): T[] {
-  const fold = (label: string): string => label.normalize('NFKC').toLowerCase();
-  const spellings = new Map(known.map((label) => [fold(label), label]));
+  const spellings = new Map(known.map((label) => [foldLabel(label), label]));
   return rows.map((row) => {
-    const folded = fold(row.label);
+    const folded = foldLabel(row.label);
     if (!spellings.has(folded)) spellings.set(folded, row.label);
     return { ...row, label: spellings.get(folded) as string };
   });

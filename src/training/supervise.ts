@@ -34,7 +34,9 @@ export interface Recipe<Input> {
   /** In place of the batch's cross-entropy. */
   loss?(pass: Pass, batch: readonly Example<Input>[]): Tensor;
   /** An epoch's examples, where they are not simply the training ones. */
-  draw?(random: Random): Promise<readonly Example<Input>[]>;
+  draw?(random: Random, epoch: number): Promise<readonly Example<Input>[]>;
+  /** What `draw` carries from one epoch to the next. */
+  carried?: Float64Array;
 }
 
 export interface Example<Input> {
@@ -240,8 +242,9 @@ export async function supervise<Input>(
       // About the noise in the loss. Within it, a later epoch's lower learning rate makes it the safer choice.
       tolerance: 2 / Math.sqrt(validation.length || 1),
       schedule: warmUpAndDecay,
-      batches: async (random) =>
-        drawBatches(classifier, (await recipe.draw?.(random)) ?? training, recipe, random),
+      carried: recipe.carried,
+      batches: async (random, epoch) =>
+        drawBatches(classifier, (await recipe.draw?.(random, epoch)) ?? training, recipe, random),
       loss: (pass, batch) => recipe.loss?.(pass, batch) ?? lossOf(pass, classifier, batch, recipe),
       validate:
         validation.length > 0

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { integer, invalidArgument, oneOf, optionsOf, parse, real } from '../arguments.js';
 import { filePath } from '../data/file-options.js';
+import { labelsToLearn, lineUp } from '../data/polarity.js';
 import type { Row } from '../data/row.js';
 import { FEATURES, type Feature } from '../encoders/features.js';
 import { layerSize } from '../models/ac-bilstm.js';
@@ -23,7 +24,7 @@ import {
   overTrees,
   type Schedule,
 } from './recipes.js';
-import { type LabelledRow, labelsOf, split, trainingRows } from './rows.js';
+import { checkedRows, type LabelledRow, labelsOf, split, trainingRows } from './rows.js';
 import { encodeRows, type Recipe, supervise, withEveryLabel } from './supervise.js';
 import { type ExtendedTable, startingWordTable, type Texts, type WordTable } from './word-table.js';
 
@@ -59,6 +60,8 @@ export interface TrainReport extends FitResult {
   validationRows: number;
   /** On the held-back rows, or null if there were too few to hold any back. */
   accuracy: number | null;
+  /** From `train`: how different spellings of one label were merged. */
+  labelRules?: string[];
 }
 
 export const networkEntries = {
@@ -149,7 +152,14 @@ export async function newLearner(
     const ofAspects = options.arch === 'bi-ian';
     refuseOptions(
       options,
-      [ofAspects ? 'feature' : 'arch', 'form', 'parser', 'vectors', 'embeddingSize', 'filters', 'hiddenSize'],
+      [
+        ...(ofAspects ? ['feature' as const] : (['arch', 'vectors'] as const)),
+        'form',
+        'parser',
+        'embeddingSize',
+        'filters',
+        'hiddenSize',
+      ],
       `with an encoder${ofAspects ? ' for aspects' : ''}`,
     );
     const { newEncoderClassifier } = await import('./encoder-head.js');
@@ -210,13 +220,15 @@ export async function trainClassifier(
 
 /** Trains a model on labelled rows of two or more classes. */
 export async function train(options: TrainOptions): Promise<{ model: Model; report: TrainReport }> {
-  const { data, ...settings } = parse(trainOptions, options, 'options');
+  const { data: given, ...settings } = parse(trainOptions, options, 'options');
+  const all = checkedRows('data', given);
+  const { rows: data, rules: labelRules } = lineUp('the data', all, labelsToLearn(all, true));
   if (hasAspects(data)) settings.arch ??= 'bi-ian';
-  const aspects = settings.arch === 'bi-ian' ? aspectRows('data', data as Row[]) : undefined;
+  const aspects = settings.arch === 'bi-ian' ? aspectRows('data', data) : undefined;
   const rows = aspects?.labelled ?? trainingRows('data', data);
   return Job.run(settings, async (job) => {
     const { classifier, report } = await trainClassifier(job, 'training', rows, settings);
-    if (aspects) await teachTagger(job, classifier, aspects.tagged);
-    return { model: job.model(classifier), report };
+    if (aspects) await teachTagger(job, classifier, aspects.tagged, settings.vectors);
+    return { model: job.model(classifier), report: { ...report, labelRules } };
   });
 }

@@ -20,6 +20,7 @@ import type { AutoReport } from './auto/auto.js';
 import type { SelectionReport } from './gds.js';
 import type { WalkReport } from './graph-walk/graph-walk.js';
 import type { Inspection } from './inspection/inspect.js';
+import { lineUpLabels } from './line-up.js';
 import { HALVES, METHODS, type Method } from './methods.js';
 import type { Outcome, Task } from './task.js';
 
@@ -48,6 +49,8 @@ export interface AdaptOptions extends JobOptions, NetworkOptions, Schedule {
 
 export interface AdaptReport {
   method: Method;
+  /** How the labels of the source and the target were lined up, where they differed. */
+  labelRules: string[];
   /** Training on the source alone, if that was a stage of its own. */
   source: TrainReport | null;
   /** The stages that used the target. Its accuracy is that of a model that had not seen the held-back rows. */
@@ -160,7 +163,8 @@ export async function adapt(options: AdaptOptions): Promise<{ model: Model; repo
   const ofAspects = hasAspects(target) ? await import('./aspects.js') : undefined;
   if (ofAspects && method !== 'auto')
     throw invalidArgument('options.method', 'auto, for rows with aspects', method);
-  const given = (ofAspects?.aspectTask ?? textTask)(target as Row[], (source ?? []) as Row[], {
+  const { labelRules, ...rows } = await lineUpLabels(target, source, settings.from, method !== 'graph-walk');
+  const given = (ofAspects?.aspectTask ?? textTask)(rows.target, rows.source, {
     ...settings,
     sample: settings.sample ?? DEFAULT_SAMPLE,
   });
@@ -182,6 +186,7 @@ export async function adapt(options: AdaptOptions): Promise<{ model: Model; repo
     const { classifier, heldBack } = outcome;
     const report: AdaptReport = {
       method,
+      labelRules,
       source: outcome.start?.report ?? null,
       target: outcome.report,
       before: outcome.before ?? null,

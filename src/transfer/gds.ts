@@ -69,7 +69,6 @@ export async function gds(job: Job, task: Task): Promise<Outcome> {
 
   const recipe = recipeFor(source.length);
   const selection = new Selection(source.length);
-  let epoch = 0;
   const result = await supervise(
     job,
     'selection',
@@ -77,9 +76,10 @@ export async function gds(job: Job, task: Task): Promise<Outcome> {
     { training: source, validation: [] },
     {
       ...recipe,
-      async draw(random) {
+      carried: selection.state,
+      async draw(random, epoch) {
         // An untrained model's gradients say nothing.
-        if (epoch++ > 0) {
+        if (epoch > 1) {
           const similarity = similarities(await compareGradients(job, classifier, source, pool));
           selection.update(similarity, REACH / (recipe.epochs - 1));
         }

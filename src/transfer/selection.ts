@@ -16,12 +16,14 @@ export class Selection {
   readonly #scores: Float64Array;
   readonly #mean: Float64Array;
   readonly #variance: Float64Array;
-  #updates = 0;
+  /** Those three end to end, and then the number of updates. */
+  readonly state: Float64Array;
 
   constructor(rows: number) {
-    this.#scores = new Float64Array(rows);
-    this.#mean = new Float64Array(rows);
-    this.#variance = new Float64Array(rows);
+    this.state = new Float64Array(3 * rows + 1);
+    [this.#scores, this.#mean, this.#variance] = [0, 1, 2].map((part) =>
+      this.state.subarray(part * rows, (part + 1) * rows),
+    );
   }
 
   /** `softmax(φ)`, scaled to a mean of 1: how often each row is drawn in an epoch. */
@@ -36,7 +38,7 @@ export class Selection {
   update(similarity: Float32Array, rate: number): void {
     const { beta1, beta2, epsilon } = ADAM;
     const mean = similarity.reduce((a, b) => a + b) / similarity.length;
-    const step = ++this.#updates;
+    const step = ++this.state[this.state.length - 1];
     for (const [i, weight] of this.weights.entries()) {
       const gradient = weight * mean - similarity[i];
       this.#mean[i] = beta1 * this.#mean[i] + (1 - beta1) * gradient;

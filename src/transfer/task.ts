@@ -48,7 +48,7 @@ export async function startOf(
 ): Promise<Start> {
   if (settings.from === undefined && source.length > 0) {
     const { classifier, report } = await trainClassifier(job, 'source', source, { ...settings, arch }, texts);
-    if (aspects) await teachTagger(job, classifier, aspects.source);
+    if (aspects) await teachTagger(job, classifier, aspects.source, settings.vectors);
     return { data: await classifier.data().finally(() => classifier.close()), report };
   }
   const language = mainLanguage(texts);

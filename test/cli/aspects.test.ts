@@ -87,3 +87,9 @@ test.each([
   expect([status, stdout, stderr.trim().split('\n').length]).toEqual([2, '', 1]);
   expect(stderr).toMatch(message);
 });
+
+test('rows that repeat an aspect take its mentions in turn', () => {
+  const rows = ['a', 'b'].map((id) => ({ id, text: 'bad lid, good lid, odd lid', aspect: 'lid' }));
+  const results = succeed('aspects', write('turns.jsonl', rows)).trim().split('\n').map(JSON.parse);
+  expect(results.map(({ id, start }) => id + start)).toEqual(['a4', 'b14', 'b23']);
+});

@@ -15,8 +15,8 @@ const SMALL = ['--filters', '10', '--hidden-size', '9', '--learning-rate', '0.02
 test('score keeps every row and cell, in order', () => {
   write('in.csv', 'id,review\n007,"Wonderful, I love it"\n008,ужасно\n009,太差了\n');
   const { stdout, stderr } = run(['score', 'in.csv']);
-  expect(stdout.replace(/,(0\.\d{1,4}|1)$/gm, ',P')).toBe(
-    'id,review,sentiment,confidence\n007,"Wonderful, I love it",positive,P\n008,ужасно,,\n009,太差了,negative,P\n',
+  expect(stdout.replace(/,(0\.\d{1,4}|1),$/gm, ',P,')).toBe(
+    'id,review,sentiment,confidence,reason\n007,"Wonderful, I love it",positive,P,\n008,ужасно,,,no word that the model knows\n009,太差了,negative,P,\n',
   );
   expect(stderr).toMatch(/scored 3 rows .* text from 'review'; 1 row had no word/);
   succeed('score', 'in.csv', '-o', 'out.jsonl.gz');
@@ -70,7 +70,7 @@ test('score ends quietly when its reader goes', async () => {
   expect([await once(child, 'close'), errors]).toEqual([[0, null], '']);
 });
 
-test('an interrupted score leaves the old output and no other file', async () => {
+test('an interrupted score leaves the old output, and nothing half written', async () => {
   write('kept.tsv', 'old');
   const before = readdirSync(path());
   const child = spawn(process.execPath, [MAIN, 'score', '-o', path('kept.tsv')]);
@@ -78,7 +78,8 @@ test('an interrupted score leaves the old output and no other file', async () =>
   await vi.waitFor(() => expect(readdirSync(path())).not.toEqual(before), 30_000);
   child.kill('SIGINT');
   expect(await once(child, 'exit')).toEqual([null, 'SIGINT']);
-  expect([readdirSync(path()), readFileSync(path('kept.tsv'), 'utf8')]).toEqual([before, 'old']);
+  const after = readdirSync(path()).filter((name) => !name.endsWith('-resume'));
+  expect([after, readFileSync(path('kept.tsv'), 'utf8')]).toEqual([before, 'old']);
 });
 
 test('vectors, train, adapt, eval and score work together', () => {
@@ -140,7 +141,7 @@ test('a named label column need be in only one of the files', () => {
 
 test('a bad row in a named pipe ends the command while the writer stays', async () => {
   spawnSync('mkfifo', [path('pipe.jsonl')]);
-  const child = spawn(process.execPath, [MAIN, 'score', path('pipe.jsonl')]);
+  const child = spawn(process.execPath, [MAIN, 'parse', path('pipe.jsonl')]);
   const writer = await open(path('pipe.jsonl'), 'w');
   await writer.write('{"text":"good"}\nnot json\n');
   expect(await once(child, 'exit')).toEqual([2, null]);
@@ -181,8 +182,8 @@ test.each([
   [['score', '--threads', 'many'], /not a number/],
   [['score', '--device', 'cuda'], /no CUDA/],
   [['score', 'absent.csv'], /cannot read absent.csv/],
-  [['score', 'bad.jsonl', '-o', 'old'], /bad.jsonl, line 2/],
-  [['score', 'huge.txt', '-o', 'old'], /huge.txt, line 2: .* 1,000,000 characters/],
+  [['parse', 'bad.jsonl', '-o', 'old'], /bad.jsonl, line 2/],
+  [['parse', 'huge.txt', '-o', 'old'], /huge.txt, line 2: .* 1,000,000 characters/],
   [['score', 'one.csv', '-m', 'old'], /cannot load old/],
   [['score', 'one.csv', '-m', 'old', '-o', 'old'], /is the input file/],
   [['adapt', '--target', 'one.csv', '--from', 'old', '-o', 'old'], /is the input file/],
@@ -241,7 +242,7 @@ test('parse writes CoNLL-U that keeps the labels, which a tree model trains on a
     accuracy: 1,
   });
   expect(succeed('score', 'toy.conllu', '-m', 'tree.safetensors')).toMatch(
-    /^id\ttext\tsentiment\tconfidence\n1\tthe the alpha the\tbad\t/,
+    /^id\ttext\tsentiment\tconfidence\treason\n1\tthe the alpha the\tbad\t/,
   );
 });
 

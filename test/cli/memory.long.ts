@@ -7,9 +7,9 @@ import { readModelFile } from '../../src/models/model-file';
 import { modelPath } from '../../src/models/model-path';
 import { Random } from '../../src/nn';
 import { ROOT, scratch } from '../support';
+import { REPORT_PEAK } from './shell';
 
 const path = scratch();
-const REPORT_PEAK = 'data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS))';
 
 /** Words follow Zipf's law over the whole vocabulary, so that the folded table fills up. */
 async function peakMegabytes(rows, meanWords) {

@@ -1,10 +1,14 @@
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { ROOT } from '../support';
 
 export const MAIN = join(ROOT, 'dist/cli/main.js');
+/** For `node --import`: prints the peak memory, in KiB. */
+export const REPORT_PEAK =
+  'data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS))';
 
 /** Runs commands in the scratch folder that `path` names. */
 export function shellIn(path) {
@@ -32,4 +36,28 @@ export function shellIn(path) {
   }
 
   return { run, succeed, write };
+}
+
+/** Starts a command, which is killed when its test ends. `said` waits for its stderr to match. */
+export function start(args, options = {}) {
+  const child = spawn(process.execPath, [MAIN, ...args], options);
+  onTestFinished(() => void child.kill('SIGKILL'));
+  let stderr = '';
+  child.stderr.on('data', (chunk) => {
+    stderr += chunk;
+  });
+  return {
+    child,
+    ended: once(child, 'close').then(([status]) => ({ status, stderr })),
+    said: (pattern) => until(() => stderr.match(pattern)),
+  };
+}
+
+export const until = (condition) => vi.waitUntil(condition, { timeout: 60_000, interval: 5 });
+
+/** A CSV file's text, in which every row differs. */
+export function manyReviews(rows) {
+  const line = (_, i) =>
+    `${i},${i % 3 ? 'wonderful' : 'terrible'} number ${i} ${'and it came on a day '.repeat(4 + (i % 9))}\n`;
+  return `id,text\n${Array.from({ length: rows }, line).join('')}`;
 }

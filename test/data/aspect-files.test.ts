@@ -89,7 +89,11 @@ test('a column of aspects can be named, or left out', async () => {
 });
 
 test.each([
-  ['a.csv', 'text,aspect\nThe lid,lid\nThe start,art\n', /a\.csv.* 3: the aspect 'art' is not in the text/],
+  [
+    'a.csv',
+    'text,aspect,label\nThe lid,lid,a\nThe start,art,a\n',
+    /a\.csv.* 3: the aspect 'art' is not in the text/,
+  ],
   ['a.csv', 'text,aspect,start\nThe lid,lid,two\n', /a\.csv.* 2: .*whole numbers/],
   [
     'a.jsonl',
@@ -106,3 +110,10 @@ test.each([
 ])('a bad row of %s is named: %#', (name, content, message) =>
   expect(read(name, content)).rejects.toEqual(failure('INVALID_DATA', message)),
 );
+
+test('an unlabelled aspect that its text lacks is dropped, and a row can say that it has none', async () => {
+  expect(await read('a.jsonl', '{"text":"a","aspect":"wine"}\n{"text":"b","noAspect":true}')).toEqual([
+    { text: 'a' },
+    { text: 'b', noAspect: true },
+  ]);
+});

@@ -151,7 +151,7 @@ describe('faults', () => {
     await expect(read(name, content, { labelColumn: 'mood' })).rejects.toThrow(/no column 'mood'/);
   });
 
-  it.each([{ textColum: 'a' }, { labels: false }, { format: 'xml' }, { encoding: 'utf-9' }, null])(
+  it.each([{ textColum: 'a' }, { labels: false }, { format: 'xls' }, { encoding: 'utf-9' }, null])(
     'refuses options %j',
     async (options) => {
       await expect(read('a.csv', CLEAN, options as never)).rejects.toMatchObject({

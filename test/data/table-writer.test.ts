@@ -72,7 +72,7 @@ describe('tableWriter', () => {
   it('refuses its own input, and formats that it cannot write', async () => {
     const path = scratch('a.csv', 'text\na\n');
     await expect(copy(path, path)).rejects.toThrow(/is the input file/);
-    await expect(copy(path, scratch('a.xlsx'))).rejects.toThrow(/cannot write \.xlsx/);
+    await expect(copy(path, scratch('a.ods'))).rejects.toThrow(/cannot write \.ods/);
   });
 
   it.each(['csv', 'tsv', 'jsonl.gz'])('brings any texts back through %s', async (format) => {

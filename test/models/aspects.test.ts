@@ -127,3 +127,11 @@ test('closing waits for a first call, and a signal stops one', async () => {
   await closed;
   await expect(own.predictAspects('Great food')).rejects.toEqual(failure('CLOSED', /closed/));
 });
+
+test.each([
+  'The screen (approx. 15 in.) is awful',
+  'The screen, keys, etc. were awful',
+  'The screen... awful',
+])('no sentence ends inside %j', async (text) =>
+  expect((await model.predictAspects(text, ['screen']))[0].label).toBe('negative'),
+);

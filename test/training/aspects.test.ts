@@ -72,6 +72,11 @@ test('rows with no offsets take the mentions in turn, and a split never parts a 
     ['a', 'b'].map((label) => ({ text: TWICE, aspect: 'Lid', label })),
   );
   expect(labelled.map(({ span }) => span.start)).toEqual([4, 24]);
+  const mixed = [
+    { text: TWICE, aspect: 'lid', label: 'a' },
+    { text: TWICE, aspect: 'lid', start: 4, label: 'b' },
+  ];
+  expect(aspectRows('rows', mixed).labelled.map(({ span }) => span.start)).toEqual([24, 4]);
   const { training, validation } = split(aspectRows('rows', data).labelled, 0.3, new Random(0));
   expect(validation.length).toBeGreaterThan(40);
   expect(training.filter(({ group }) => validation.some((row) => row.group === group))).toEqual([]);
@@ -119,7 +124,7 @@ test('adapting onto an encoder keeps the tagger', async () => {
 test.each([
   [() => train({ data: toyRows(['a', 'b']), arch: 'bi-ian' }), /data\[0\] has a label but no aspect/],
   [
-    () => train({ data: [...data, { text: 'a start', aspect: 'art' }] }),
+    () => train({ data: [...data, { text: 'a start', aspect: 'art', label: 'positive' }] }),
     /data\[240\]: the aspect 'art' is not in/,
   ],
   [() => train({ data: toyRows(['a', 'b']), form: 'plain' }), /options\.form/],

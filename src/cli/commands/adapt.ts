@@ -100,8 +100,7 @@ export const adaptCommand = withAspectColumnFlags(
     output,
     json,
     notes: [...(source?.notes ?? []), ...target.notes],
-    run: (onProgress) =>
-      adapt({ ...options, source: source?.rows, target: target.rows, inspect, onProgress }),
+    run: (hooks) => adapt({ ...options, source: source?.rows, target: target.rows, inspect, ...hooks }),
     describe: (each) => [...summaryOf(each), ...describeSelection(each)].map(printable),
   });
   if (page === undefined) return;

@@ -1,18 +1,19 @@
 import { Command } from 'commander';
 import { invalidArgument } from '../../arguments.js';
-import { aspectColumns, checkedCells } from '../../data/aspect-columns.js';
 import { checkOutput } from '../../data/check-output.js';
-import { fileName } from '../../data/file-errors.js';
-import { openTable, type Table, type TableRecord } from '../../data/open-table.js';
+import { fileName, invalidData } from '../../data/file-errors.js';
+import { openTable } from '../../data/open-table.js';
 import { type AddedValue, type RecordBatch, tableWriter } from '../../data/table-writer.js';
 import { writeStdout } from '../../data/write-stdout.js';
-import type { AspectPrediction, AspectQuery } from '../../models/aspects/predict.js';
+import type { AspectPrediction } from '../../models/aspects/predict.js';
 import { BUNDLED_ASPECTS } from '../../models/model-path.js';
+import { verdictOf } from '../../models/verdicts.js';
 import { AspectCounts } from '../../report/aspect-counts.js';
 import { plural } from '../../text/figures.js';
 import { languageOf } from '../../text/language.js';
 import { drawCounts } from '../aspect-bars.js';
-import { inOrder, rounded, withOutputFlags } from '../bulk.js';
+import { queriesOf, withTextsWhole } from '../aspect-queries.js';
+import { type Answered, inParts, runInBulk, withOutputFlags } from '../bulk.js';
 import { columnsTaken } from '../input.js';
 import { type ModelFlags, openModel, withModelFlags } from '../open-model.js';
 import { number, type SharedFlags, splitFlags, withAspectColumnFlags, withSharedFlags } from '../options.js';
@@ -29,24 +30,8 @@ interface Flags extends SharedFlags, ModelFlags {
 
 const ADDED = ['aspect', 'start', 'end', 'sentiment', 'confidence'];
 
-function cellsOf({ aspect, start, end, label, confidence }: AspectPrediction): AddedValue[] {
-  return [aspect, start, end, label, rounded(label, confidence)];
-}
-
-/** The command's aspects, or else the row's own, or else whatever the tagger finds. */
-function queryOf(
-  table: Table,
-  record: TableRecord,
-  named: string[] | undefined,
-  own = aspectColumns(table),
-): AspectQuery {
-  const { text } = record;
-  if (named || !own) return { text, aspects: named };
-  const cells = own.read(record);
-  if (cells.start === undefined)
-    return { text, aspects: cells.aspect === undefined ? undefined : [cells.aspect] };
-  const { start = 0, end = 0 } = checkedCells(table.path, record, cells);
-  return { text, aspects: [{ start, end }] };
+function cellsOf(mention: AspectPrediction): AddedValue[] {
+  return [mention.aspect, mention.start, mention.end, ...verdictOf(mention)];
 }
 
 async function aspects(path: string, flags: Flags): Promise<void> {
@@ -62,32 +47,33 @@ async function aspects(path: string, flags: Flags): Promise<void> {
   const model = await openModel({ ...computing, model: computing.model ?? BUNDLED_ASPECTS }, path);
   // A wrong model or aspect is refused before any output.
   await model.predictAspects('', named);
-  const table = await openTable(path, { ...reading, labels: false });
+  const table = await openTable(path, { ...reading, labels: false, keepsFaults: true });
   const columns = columnsTaken(table);
   const writer =
     summary && output === undefined
       ? undefined
       : await tableWriter(table, { output, added: ADDED, escapeFormulas });
   const counts = new AspectCounts(model.labels);
-  const tally = { rows: 0, mentions: 0, without: 0, absent: 0, chinese: 0 };
+  const tally = { rows: 0, mentions: 0, without: 0, absent: 0, chinese: 0, faulty: 0, recalled: 0 };
 
   await withProgress(
     async (show) => {
-      async function* batches(): AsyncGenerator<RecordBatch> {
-        const answers = inOrder(model, table, (records) => {
-          const own = aspectColumns(table);
-          return model.predictAspects(records.map((record) => queryOf(table, record, named, own)));
-        });
-        for await (const { records, results } of answers) {
+      async function* batches(
+        answers: AsyncIterable<Answered<AspectPrediction[]>>,
+      ): AsyncGenerator<RecordBatch> {
+        for await (const { records, results, wasRecalled } of answers) {
           for (const [r, mentions] of results.entries()) {
             const found = mentions.filter((each) => each.found).length;
             tally.mentions += found;
             tally.absent += mentions.length - found;
             tally.without += Number(found === 0);
             tally.chinese += Number(isBundled && languageOf(records[r].text) === 'zh');
+            if (records[r].fault && tally.faulty++ === 0)
+              say(invalidData(path, records[r].line, records[r].fault).message);
             if (summary) counts.add(mentions);
           }
           tally.rows += records.length;
+          if (wasRecalled) tally.recalled += records.length;
           show('Judging aspects', table.size && table.bytesRead / table.size, plural(tally.rows, 'row'));
           const values = results.map((mentions) =>
             mentions.length > 0 ? mentions.map(cellsOf) : [ADDED.map(() => null)],
@@ -98,8 +84,19 @@ async function aspects(path: string, flags: Flags): Promise<void> {
           };
         }
       }
-      if (writer) return writer.write(batches());
-      for await (const _ of batches());
+      await runInBulk(
+        {
+          model,
+          output,
+          parts: withTextsWhole(table, inParts(table)),
+          ask: (records) => queriesOf(table, records, named),
+          answer: (queries) => model.predictAspects(queries),
+        },
+        async (answers) => {
+          if (writer) return writer.write(batches(answers));
+          for await (const _ of batches(answers));
+        },
+      );
     },
     !writer || output !== undefined || !process.stdout.isTTY,
   );
@@ -110,7 +107,9 @@ async function aspects(path: string, flags: Flags): Promise<void> {
   }
   const notes = [
     `${fileName(path)}: ${plural(tally.mentions, 'mention')} in ${plural(tally.rows, 'row')}${columns}`,
+    tally.recalled > 0 && `resumed after ${plural(tally.recalled, 'row')}`,
     tally.without > 0 && `${plural(tally.without, 'row')} had none`,
+    tally.faulty > 0 && `${plural(tally.faulty, 'row')} could not be read`,
     tally.absent > 0 &&
       `an aspect was not in its text ${plural(tally.absent, 'time')}, and has no start there`,
     writer?.added.some((name, i) => name !== ADDED[i]) && `the result is in ${writer.added.join(', ')}`,

@@ -63,6 +63,6 @@ export const evalCommand = withAspectColumnFlags(
     trees: model.architecture === 'tree-renn',
   });
   const evaluation = await evaluate(model, rows);
-  say(notes[0]);
+  for (const note of [...notes, ...(evaluation.labelRules ?? [])]) say(note);
   await writeStdout([`${json ? JSON.stringify(evaluation) : describe(evaluation)}\n`]);
 });

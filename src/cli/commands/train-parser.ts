@@ -25,8 +25,8 @@ export const trainParserCommand = withDeviceFlags(
     inputs: files,
     output,
     notes: [],
-    run: async (onProgress) => ({
-      model: await trainParser({ ...onCpuIfSmall(options, 'training', files), data, onProgress }),
+    run: async (hooks) => ({
+      model: await trainParser({ ...onCpuIfSmall(options, 'training', files), data, ...hooks }),
       report: null,
     }),
     describe: () => [],

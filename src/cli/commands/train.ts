@@ -26,8 +26,10 @@ function describeTraining({
   accuracy,
   bestEpoch,
   history,
+  labelRules = [],
 }: TrainReport): string[] {
   return [
+    ...labelRules.map(printable),
     `Trained on ${plural(rows, 'row')} labelled ${printable(labels.join(', '))}; kept epoch ${bestEpoch} of ${history.length}.`,
     accuracy === null
       ? 'There were too few rows to hold any back for measuring accuracy.'
@@ -62,7 +64,7 @@ export const trainCommand = withAspectColumnFlags(
     output,
     json,
     notes,
-    run: (onProgress) => train({ ...options, data: rows, onProgress }),
+    run: (hooks) => train({ ...options, data: rows, ...hooks }),
     describe: describeTraining,
   });
 });
