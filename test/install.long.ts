@@ -25,7 +25,7 @@ const PROGRAMS = {
   'job.mjs': `import { adapt, load, readDataset } from 'sentishift';\n${JOB}`,
   'job.cjs': `const { adapt, load, readDataset } = require('sentishift');\n${JOB}`,
 };
-const BANNER = "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);";
+const BANNER = "const require = (await import('node:module')).createRequire(import.meta.url);";
 
 /** Node's own builds, as they are published on npm. */
 function node(version, arch = 'x64') {

@@ -11,7 +11,7 @@ namespace {
 
 template <int kDistance>
 SENTISHIFT_INLINE Vec butterflies(Vec x) {
-  Vec partner, sign;
+  Vec partner{}, sign{};
 #pragma GCC unroll 16
   for (int i = 0; i < kLanes; ++i) partner[i] = x[i ^ kDistance], sign[i] = i & kDistance ? -1 : 1;
   x = fma(x, sign, partner);

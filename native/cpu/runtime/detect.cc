@@ -1,6 +1,7 @@
 #include "cpu/runtime/detect.h"
 
 #if defined(__aarch64__) && defined(__linux__)
+#include <asm/hwcap.h>
 #include <sys/auxv.h>
 #endif
 
