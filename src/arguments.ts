@@ -17,14 +17,21 @@ export function invalidArgument(name: string, expected: string, received: unknow
   return new SentishiftError('INVALID_ARGUMENT', `${name}: expected ${expected}, received ${show(received)}`);
 }
 
+const isMissing = ({ path, input }: v.GenericIssue): boolean =>
+  path?.at(-1)?.origin === 'key' && input === undefined;
+
 /** Checks `value` and fills in defaults. A schema's message, where it has one, says what was expected. */
 export function parse<S extends v.GenericSchema>(schema: S, value: unknown, name: string): v.InferOutput<S> {
-  const result = v.safeParse(schema, value, { abortEarly: true, message: (issue) => `${issue.expected}` });
+  const check = (abortEarly: boolean) =>
+    v.safeParse(schema, value, { abortEarly, message: (issue) => `${issue.expected}` });
+  const result = check(true);
   if (result.success) return result.output;
-  const [issue] = result.issues;
+  const [first] = result.issues;
+  // A missing key is most often there under a wrong name, which says more.
+  const issue =
+    (isMissing(first) && check(false).issues?.find(({ expected }) => expected === 'never')) || first;
   const path = (issue.path ?? []).map(({ key }) => (typeof key === 'number' ? `[${key}]` : `.${key}`));
-  const missing = issue.path?.at(-1)?.origin === 'key' && issue.input === undefined;
-  throw invalidArgument(name + path.join(''), missing ? 'a value' : issue.message, issue.input);
+  throw invalidArgument(name + path.join(''), isMissing(issue) ? 'a value' : issue.message, issue.input);
 }
 
 /** An options object in which a misspelt name is an error. */

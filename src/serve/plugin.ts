@@ -1,4 +1,5 @@
 // The entry point of `sentishift/fastify`.
+import { isUtf8 } from 'node:buffer';
 import type { FastifyError, FastifyInstance, FastifyReply } from 'fastify';
 import * as v from 'valibot';
 import { integer, parse } from '../arguments.js';
@@ -56,6 +57,14 @@ export async function sentishift(app: FastifyInstance, options: PluginOptions): 
     const message =
       status === 500 && !(error instanceof SentishiftError) ? 'internal error' : error.message + limit;
     return reply.status(status).send({ code: error.code ?? 'INTERNAL', message });
+  });
+
+  // Fastify's own parser would put U+FFFD for bad bytes.
+  const parseJson = app.getDefaultJsonParser('error', 'error');
+  app.removeContentTypeParser('application/json');
+  app.addContentTypeParser<Buffer>('application/json', { parseAs: 'buffer' }, (request, body, done) => {
+    if (isUtf8(body)) parseJson(request, body.toString(), done);
+    else done(new SentishiftError('INVALID_ARGUMENT', 'body: not valid UTF-8'));
   });
 
   for (const [route, { plan }] of Object.entries(ROUTES)) {

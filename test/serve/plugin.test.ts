@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { request } from 'node:http';
+import { connect } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { fastify } from 'fastify';
@@ -38,7 +39,8 @@ test('each route answers as the API does', async () => {
 });
 
 test.each([
-  ['/predict', { text: 'a' }, 400, /body\.texts?: expected/],
+  ['/predict', { text: 'a' }, 400, /body\.text: expected .* among texts, received 'text'/],
+  ['/predict', {}, 400, /body\.texts: expected a value/],
   ['/predict', { texts: ['a', 7] }, 400, /texts\[1\]: expected a string/],
   ['/predict', { texts: [{ text: { toString: 1 } }] }, 400, /texts\[0\]: expected a string/],
   ['/predict', { texts: Array(10_001).fill('') }, 400, /up to 10000/],
@@ -51,6 +53,20 @@ test.each([
 ])('a bad request to %s is named: %#', async (url, body, status, message) => {
   const response = await (await serving()).ask(url, body);
   expect([response.statusCode, response.json().message]).toEqual([status, expect.stringMatching(message)]);
+});
+
+test('a body that is not UTF-8 is refused', async () => {
+  const response = await (await serving()).inject({
+    method: 'POST',
+    url: '/predict',
+    headers: { 'content-type': 'application/json' },
+    // A cut emoji is as long as the U+FFFD that would stand for it.
+    payload: Buffer.from('{"texts":["good \xf0\x9f\x98"]}', 'latin1'),
+  });
+  expect([response.statusCode, response.json()]).toEqual([
+    400,
+    { code: 'INVALID_ARGUMENT', message: 'body: not valid UTF-8' },
+  ]);
 });
 
 test('a full queue answers 503, still takes single texts, and recovers', async () => {
@@ -100,6 +116,33 @@ test('serve listens on loopback, names a busy port, and finishes its requests on
   const [response] = await once(sent.end(JSON.stringify({ texts: ['awful'] })), 'response');
   expect((await json(response)).predictions[0].label).toBe('negative');
   expect((await ended).status).toBe(0);
+});
+
+test.each([
+  ['nothing', '', 5000],
+  ['half its headers', 'POST /predict HTTP/1.1\r\n', 5000],
+  [
+    'half its body',
+    'POST /predict HTTP/1.1\r\nhost: a\r\ncontent-type: application/json\r\ncontent-length: 9\r\n\r\n{',
+    25_000,
+  ],
+])('serve exits on SIGTERM though a client has sent %s', async (_, sent, patience) => {
+  const { child, ended, said } = start(['serve', '--port', '0', '--threads', '1']);
+  const [, url, port] = await said(/Listening on (http:\/\/127\.0\.0\.1:(\d+))/);
+  const socket = connect(Number(port), '127.0.0.1').on('error', () => {});
+  onTestFinished(() => void socket.destroy());
+  await once(socket, 'connect');
+  socket.write(sent);
+  // Once this is answered, the server has the earlier connection too.
+  const missing = await fetch(`${url}/nope`);
+  expect([missing.status, await missing.json()]).toEqual([
+    404,
+    { code: 'NOT_FOUND', message: expect.stringContaining('GET /nope') },
+  ]);
+  child.kill('SIGTERM');
+  expect(await Promise.race([ended, setTimeout(patience, 'still running', { ref: false })])).toMatchObject({
+    status: 0,
+  });
 });
 
 test.runIf(process.env.CI || existsSync(BROWSER))(

@@ -3,6 +3,7 @@ import { integer, parse } from '../../arguments.js';
 import { SentishiftError } from '../../errors.js';
 import { load } from '../../models/load.js';
 import type { ComputeOptions } from '../../runtime/device.js';
+import { watchConnections } from '../../serve/connections.js';
 import { type ModelFlags, withModelFlags } from '../open-model.js';
 import { number, withDeviceFlags } from '../options.js';
 import { drainOnSignal } from '../signals.js';
@@ -25,6 +26,11 @@ async function serve({ model: name, host, port, maxPending, ...options }: Flags)
     load(name, options),
   ]);
   const app = fastify({ requestTimeout: REQUEST_TIMEOUT_MS, logger: false });
+  const endConnections = watchConnections(app.server);
+  // Not in the plugin, which must leave a host's own handler alone.
+  app.setNotFoundHandler(({ method, url }, reply) =>
+    reply.status(404).send({ code: 'NOT_FOUND', message: `there is no ${method} ${url}; see /openapi.json` }),
+  );
   await app.register(sentishift, { model, maxPending });
   const address = await app.listen({ host, port }).catch((cause: NodeJS.ErrnoException) => {
     const reason =
@@ -32,8 +38,7 @@ async function serve({ model: name, host, port, maxPending, ...options }: Flags)
     throw new SentishiftError('INVALID_ARGUMENT', `cannot listen on ${host}:${port}: ${reason}`, { cause });
   });
   drainOnSignal(() => {
-    // A kept-alive connection that was busy when closing began would otherwise hold the server open.
-    setInterval(() => app.server.closeIdleConnections(), 50);
+    endConnections();
     return app.close();
   });
   say(`Listening on ${address}`);
