@@ -4,6 +4,7 @@ import { fileName } from '../data/file-errors.js';
 import type { ReadOptions } from '../data/file-options.js';
 import { hasOwnColumns } from '../data/format.js';
 import { openTable, type Table } from '../data/open-table.js';
+import { type FileRows, poolFiles } from '../data/pool-files.js';
 import { readRows } from '../data/read-dataset.js';
 import type { Row } from '../data/row.js';
 import { SentishiftError } from '../errors.js';
@@ -19,7 +20,7 @@ export function columnsTaken(table: Table): string {
 
 interface Read {
   rows: Row[];
-  /** A line for each file, that says what was read. */
+  /** A line for each file, that says what was read, and how its labels were if the files' scales differ. */
   notes: string[];
 }
 
@@ -29,7 +30,7 @@ export async function readFiles(
   options: ReadOptions,
   hasOthers = false,
 ): Promise<Read> {
-  let rows: Row[] = [];
+  const files: FileRows[] = [];
   const notes: string[] = [];
   for (const path of paths) {
     const table = await openTable(path, { ...options, labelsOptional: hasOthers || paths.length > 1 });
@@ -38,9 +39,10 @@ export async function readFiles(
     notes.push(
       `${fileName(path)}: ${plural(own.length, 'row')}, ${labelled.toLocaleString('en-US')} labelled${columnsTaken(table)}`,
     );
-    rows = rows.concat(own);
+    files.push({ path, rows: own });
   }
-  return { rows, notes };
+  const { rows, rules } = poolFiles(files);
+  return { rows, notes: [...notes, ...rules] };
 }
 
 /** At least one of the files must have labels. */

@@ -1,5 +1,5 @@
 import { invalidArgument, show } from '../arguments.js';
-import { lineUp } from '../data/polarity.js';
+import { foldLabel, isPolarity, labelOf, lineUp } from '../data/polarity.js';
 import type { Row } from '../data/row.js';
 import type { AspectPrediction } from '../models/aspects/predict.js';
 import type { Prediction } from '../models/classifier.js';
@@ -99,14 +99,24 @@ export function extractionMetrics(
   };
 }
 
-function withKnownLabels<T extends LabelledRow>(rows: readonly T[], { labels }: Model): T[] {
-  const labelled = respell(rows, labels);
-  if (labelled.length === 0) throw badData('there are no labelled rows to evaluate');
-  const stranger = labelled.find(({ label }) => !labels.includes(label));
-  if (!stranger) return labelled;
+/** `given` holds the same rows as `lined`, with their labels as they were written. */
+function refuseStrangers(given: readonly Row[], lined: readonly Row[], { labels }: Model): void {
+  const known = new Set(['', ...labels.map(foldLabel)]);
+  const strangers = [...lined.keys()].filter((i) => !known.has(foldLabel(labelOf(lined[i]))));
+  if (strangers.length === 0) return;
+  // A label that is no polarity is what kept the others from being lined up.
+  const at = strangers.find((i) => !isPolarity(labelOf(lined[i]))) ?? strangers[0];
+  const [written, read] = [labelOf(given[at]), labelOf(lined[at])];
+  const label =
+    foldLabel(written) === foldLabel(read) ? show(written) : `${show(written)}, which means ${read},`;
   throw badData(
-    `the label ${show(stranger.label)} is not one of the model's (${listOf(labels)}); rename it, or adapt the model`,
+    `the label ${label} is not one of the model's (${listOf(labels)}); rename it, or adapt the model`,
   );
+}
+
+function withKnownLabels<T extends LabelledRow>(rows: readonly T[], { labels }: Model): T[] {
+  if (rows.length === 0) throw badData('there are no labelled rows to evaluate');
+  return respell(rows, labels);
 }
 
 async function evaluateAspects(
@@ -160,6 +170,7 @@ export async function evaluate(
   const ofAspects = model.classifierFor('en').tagger || (model.knowsAspects && hasAspects(rows));
   const judge = ofAspects ? await model.aspectModel() : model;
   const { rows: lined, rules } = lineUp('the rows', checkedRows('rows', rows), judge.labels);
+  refuseStrangers(rows, lined, judge);
   const evaluation = await (ofAspects ? evaluateAspects : evaluateTexts)(judge, lined, options);
   return rules.length > 0 ? { ...evaluation, labelRules: rules } : evaluation;
 }

@@ -222,7 +222,7 @@ export async function trainClassifier(
 export async function train(options: TrainOptions): Promise<{ model: Model; report: TrainReport }> {
   const { data: given, ...settings } = parse(trainOptions, options, 'options');
   const all = checkedRows('data', given);
-  const { rows: data, rules: labelRules } = lineUp('the data', all, labelsToLearn(all, true));
+  const { rows: data, rules: labelRules } = lineUp('the data', all, labelsToLearn('the data', all, true));
   if (hasAspects(data)) settings.arch ??= 'bi-ian';
   const aspects = settings.arch === 'bi-ian' ? aspectRows('data', data) : undefined;
   const rows = aspects?.labelled ?? trainingRows('data', data);

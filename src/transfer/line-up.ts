@@ -11,7 +11,7 @@ async function startingLabels(
   source: readonly Row[],
   ofAspects: boolean,
 ): Promise<readonly string[]> {
-  if (from === undefined && source.length > 0) return labelsToLearn(source, false);
+  if (from === undefined && source.length > 0) return labelsToLearn('the source', source, false);
   if (from instanceof Model) return (ofAspects && from.knowsAspects ? await from.aspectModel() : from).labels;
   if (ofAspects && (from ?? 'en') === 'en') return POLARITIES;
   return (await readModelFile(modelPath(from ?? 'en'))).labels;
