@@ -1,8 +1,9 @@
 import { CellSplitter } from './cell-splitter.js';
 import { invalidData, MAX_ROW_BYTES, ROW_LIMIT } from './file-errors.js';
 
-/** Cells that mark a line as a row of its own rather than prose: ids, ratings and labels. */
-const ROW_MARKS = [/^\s*-?\d[\d.]*\s*$/, /^\s*(pos(itive)?|neg(ative)?|neutral|true|false)\s*$/i];
+/** Cells that mark a line as a row of its own rather than prose: ids and ratings, and labels. */
+const NUMBER = /^\s*-?\d[\d.]*\s*$/;
+const LABEL = /^\s*(pos(itive)?|neg(ative)?|neutral|true|false)\s*$/i;
 
 /** Joins the lines of a CSV or TSV file into rows, and keeps a stray quote from taking in later rows. */
 export class RowAssembler {
@@ -13,6 +14,8 @@ export class RowAssembler {
   private open: { lines: string[]; line: number; bytes: number } | undefined;
   /** A program that has quoted its header, or one cell because it had to, has most likely escaped every quote. */
   private seenQuoting = false;
+  /** Whether the header has a space after its delimiters, as prose has after its commas. */
+  private isSpaced = false;
 
   constructor(
     private readonly path: string,
@@ -27,6 +30,7 @@ export class RowAssembler {
       this.continueRow(this.open, text);
       return;
     }
+    if (this.width === 0) this.isSpaced = text.includes(`${this.splitter.delimiter} `);
     const { cells, quotes } = this.splitter.split(text);
     if (quotes === 'open') {
       this.open = { lines: [text], line, bytes: Buffer.byteLength(text) };
@@ -72,7 +76,14 @@ export class RowAssembler {
     // Prose has commas in it, but hardly ever tabs.
     if (this.splitter.delimiter === '\t' && !this.seenQuoting) return true;
     if (rows.length < (this.seenQuoting ? 3 : 2)) return false;
-    return rows[0].some((_, i) => ROW_MARKS.some((mark) => rows.every((cells) => mark.test(cells[i]))));
+    if (!this.isSpaced && rows.some((cells) => cells.slice(1).some((cell) => cell[0] === ' '))) return false;
+    const hasColumnOf = (mark: RegExp): boolean =>
+      rows[0].some((_, i) => rows.every((cells) => mark.test(cells[i])));
+    if (hasColumnOf(LABEL)) return true;
+    const isNumberedList = rows.slice(1).every(([first], i) => Number(first) === i + 1);
+    // One number that starts a line says little, as in "10,000 uses", unless the quote may be an inch mark.
+    const isTelling = rows.length > 2 || /\d"/.test(lines[lines.length - 1]);
+    return !isNumberedList && isTelling && hasColumnOf(NUMBER);
   }
 
   /** Much TSV is written with no quoting at all, so there the quote is text. Elsewhere it is a fault. */

@@ -59,6 +59,16 @@ describe('files as people save them', () => {
     expect(await texts('a.tsv', `id\ttext\n${cells.map((cell) => `x\t${cell}\n`).join('')}`)).toEqual(cells);
   });
 
+  it.each([
+    'Things I hate:\n1, the lid\n2, the spout',
+    'Bought twice\n2019, fine\n2021, broke',
+    '缺点:\n1,太吵\n2,漏水',
+    'Still fine after\n10,000 uses',
+    'Verdict\n5, out of 5',
+  ])('reads the quoted cell %j, whose lines look a little like rows', async (text) => {
+    expect(await texts('a.csv', `id,review\n1,"${text}"\n2,ok\n`)).toEqual([text, 'ok']);
+  });
+
   it('takes whole lines when there is one column', async () => {
     expect(await texts('a.csv', 'review\nFast, but loud\n"One, two"\n')).toEqual([
       'Fast, but loud',
@@ -127,6 +137,14 @@ describe('faults', () => {
       'a.csv',
       'text,label\n"Good,pos\nBad,neg\nIt is 5",pos\n',
       /line 2: .*rows down to line 4/,
+    ],
+    ['stray quotes around ids', 'a.csv', 'id,text\n1,"Good\n2,Bad\n3,So so"\n', /rows down to line 4/],
+    ['a stray quote and an inch mark', 'a.csv', 'id,text\n1,"Good\n2,It is 5"\n', /rows down to line 3/],
+    [
+      'stray quotes in a spaced file',
+      'a.csv',
+      'text, label\n"Good, pos\nIt is 5", neg\n',
+      /rows down to line 3/,
     ],
     ['broken JSON', 'a.jsonl', '{"text":"a"}\n\n{"text":', /line 3: not valid JSON/],
     ['a JSON array', 'a.jsonl', '[{"text":"a"}]', /line 1: .*an array/],
