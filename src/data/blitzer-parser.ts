@@ -33,7 +33,7 @@ function polarityOf(rating: string): string | undefined {
 export function blitzerParser(path: string, emit: Emit): RecordParser {
   let raw: boolean | undefined;
   let review: { line: number; size: number; fields: Map<string, string[]> } | undefined;
-  let field: string | undefined;
+  let field: { name: string; line: number } | undefined;
 
   function takeCounts(counts: string, line: number): void {
     const [terms, label = ''] = counts.split(LABEL);
@@ -50,20 +50,33 @@ export function blitzerParser(path: string, emit: Emit): RecordParser {
 
   function takeRaw(text: string, line: number): void {
     const [, closing, name] = text.match(TAG) ?? [];
-    if (field !== undefined && review && !(closing && name === field)) {
+    const unclosed = (tag: string, opened: number): Error =>
+      invalidData(path, opened, `the <${tag}> that opens here is not closed before ${text} on line ${line}`);
+    if (field && review && !(closing && name === field.name)) {
+      if (name === 'review') throw unclosed(field.name, field.line);
       review.size += text.length;
       if (review.size > MAX_ROW_BYTES)
         throw invalidData(path, review.line, `the review is over ${ROW_LIMIT}`);
-      review.fields.get(field)?.push(text);
-    } else if (name === 'review' && !closing) {
+      review.fields.get(field.name)?.push(text);
+      return;
+    }
+    if (name === undefined) return;
+    if (!review) {
+      if (text !== '<review>') throw invalidData(path, line, `expected <review>, found ${text}`);
       review = { line, size: 0, fields: new Map() };
-    } else if (name === 'review' && review) {
+    } else if (!closing) {
+      // A second text is another review's.
+      if (name === 'review' || (name === 'review_text' && review.fields.has(name)))
+        throw unclosed('review', review.line);
+      field = { name, line };
+      review.fields.set(name, []);
+    } else if (name === 'review') {
       const cells = FIELDS.map((each) => review?.fields.get(each)?.join('\n').trim() ?? '');
       emit(cells[FIELDS.length - 1], polarityOf(cells[FIELDS.indexOf('rating')]), review.line, cells);
       review = undefined;
-    } else if (name !== undefined) {
-      field = closing ? undefined : name;
-      if (!closing) review?.fields.set(name, []);
+    } else {
+      if (!field) throw invalidData(path, line, `${text} closes nothing`);
+      field = undefined;
     }
   }
 
