@@ -93,3 +93,24 @@ test('rows that repeat an aspect take its mentions in turn', () => {
   const results = succeed('aspects', write('turns.jsonl', rows)).trim().split('\n').map(JSON.parse);
   expect(results.map(({ id, start }) => id + start)).toEqual(['a4', 'b14', 'b23']);
 });
+
+test.each(['csv', 'jsonl'])('a long text of many mentions is written once, from %s', (format) => {
+  const text = 'The lid is awful. '.repeat(800);
+  write(
+    `long.${format}`,
+    format === 'csv'
+      ? `text,id\n${text},7\nlid and lid,8\n`
+      : [
+          { text, id: '7' },
+          { text: 'lid and lid', id: '8' },
+        ],
+  );
+  const { stderr } = run(['aspects', `long.${format}`, '-a', 'lid', '-o', 'rows.json']);
+  const rows = JSON.parse(readFileSync(path('rows.json'), 'utf8'));
+  expect(rows.map(({ id, text = '', start }) => [id, text.length, start])).toEqual([
+    ...Array.from({ length: 800 }, (_, i) => ['7', i === 0 ? text.length : 0, 18 * i + 4]),
+    ['8', 11, 0],
+    ['8', 11, 8],
+  ]);
+  expect(stderr).toMatch(/802 mentions.*1 row had too much text to repeat/);
+});

@@ -15,6 +15,7 @@ import { drawCounts } from '../aspect-bars.js';
 import { queriesOf, withTextsWhole } from '../aspect-queries.js';
 import { type Answered, inParts, runInBulk, withOutputFlags } from '../bulk.js';
 import { columnsTaken } from '../input.js';
+import { isTooLongToRepeat, mentionRows } from '../mention-rows.js';
 import { type ModelFlags, openModel, withModelFlags } from '../open-model.js';
 import { number, type SharedFlags, splitFlags, withAspectColumnFlags, withSharedFlags } from '../options.js';
 import { say, withProgress } from '../terminal.js';
@@ -54,7 +55,7 @@ async function aspects(path: string, flags: Flags): Promise<void> {
       ? undefined
       : await tableWriter(table, { output, added: ADDED, escapeFormulas });
   const counts = new AspectCounts(model.labels);
-  const tally = { rows: 0, mentions: 0, without: 0, absent: 0, chinese: 0, faulty: 0, recalled: 0 };
+  const tally = { rows: 0, mentions: 0, without: 0, absent: 0, chinese: 0, faulty: 0, long: 0, recalled: 0 };
 
   await withProgress(
     async (show) => {
@@ -70,6 +71,7 @@ async function aspects(path: string, flags: Flags): Promise<void> {
             tally.chinese += Number(isBundled && languageOf(records[r].text) === 'zh');
             if (records[r].fault && tally.faulty++ === 0)
               say(invalidData(path, records[r].line, records[r].fault).message);
+            if (writer && isTooLongToRepeat(records[r], mentions.length)) tally.long++;
             if (summary) counts.add(mentions);
           }
           tally.rows += records.length;
@@ -78,10 +80,7 @@ async function aspects(path: string, flags: Flags): Promise<void> {
           const values = results.map((mentions) =>
             mentions.length > 0 ? mentions.map(cellsOf) : [ADDED.map(() => null)],
           );
-          yield {
-            records: records.flatMap((record, r) => values[r].map(() => record)),
-            values: values.flat(),
-          };
+          if (writer) yield* mentionRows(records, values);
         }
       }
       await runInBulk(
@@ -110,6 +109,8 @@ async function aspects(path: string, flags: Flags): Promise<void> {
     tally.recalled > 0 && `resumed after ${plural(tally.recalled, 'row')}`,
     tally.without > 0 && `${plural(tally.without, 'row')} had none`,
     tally.faulty > 0 && `${plural(tally.faulty, 'row')} could not be read`,
+    tally.long > 0 &&
+      `${plural(tally.long, 'row')} had too much text to repeat, so only the first mention has it`,
     tally.absent > 0 &&
       `an aspect was not in its text ${plural(tally.absent, 'time')}, and has no start there`,
     writer?.added.some((name, i) => name !== ADDED[i]) && `the result is in ${writer.added.join(', ')}`,
