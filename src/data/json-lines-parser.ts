@@ -1,9 +1,18 @@
 import { show } from '../arguments.js';
 import { findColumn, type Heading, missingColumn, plainName, requireColumn } from './columns.js';
-import { invalidData } from './file-errors.js';
+import { invalidData, MAX_ROW_BYTES } from './file-errors.js';
+import { jsonMembers } from './json-members.js';
 import type { Emit, RecordParser, TableOptions } from './record-parser.js';
 
 type JsonObject = Record<string, unknown>;
+
+/** After so many rows with no text, it is the file that is wrong and not its first rows. */
+const MOST_HELD = 100;
+
+export const isNested = (value: unknown): boolean => typeof value === 'object' && value !== null;
+
+const notPlain = (key: string, value: unknown): string =>
+  `${show(key)} should hold a string or a number, found ${show(value)}`;
 
 /** The value under `key`, or under the same name in another case. */
 function lookUp(object: JsonObject, key: string): unknown {
@@ -13,8 +22,8 @@ function lookUp(object: JsonObject, key: string): unknown {
 }
 
 /** Or what is wrong with the line. */
-function objectIn(json: string): JsonObject | string {
-  const expected = 'expected one whole JSON object on each line';
+function objectIn(json: string, where: string): JsonObject | string {
+  const expected = `expected one whole JSON object ${where}`;
   try {
     const value = JSON.parse(json);
     return json[0] === '{' ? value : `${expected}, found ${json[0] === '[' ? 'an array' : show(value)}`;
@@ -28,9 +37,13 @@ export class JsonLinesParser implements RecordParser {
   textColumn: string | undefined;
   labelColumn: string | undefined;
   private readonly keys = new Set<string>();
+  /** Bad first rows wait for one that shows the text's key. */
+  private held: { json: string; line: number; fault: Error }[] = [];
 
   constructor(
     private readonly path: string,
+    /** Where a message says that objects belong. */
+    private readonly where: string,
     private readonly options: TableOptions,
     private readonly emit: Emit,
   ) {}
@@ -39,26 +52,44 @@ export class JsonLinesParser implements RecordParser {
     return [...this.keys];
   }
 
+  declare(columns: string[]): void {
+    this.textColumn = columns[requireColumn(this.heading(columns), 'text', this.options.textColumn)];
+    this.addKeys(columns);
+  }
+
   push(raw: string, line: number): void {
     const json = raw.trim();
     if (json === '') return;
-    const object = objectIn(json);
+    const object = objectIn(json, this.where);
+    if (this.textColumn === undefined) {
+      const found = this.textKeyOf(object, line);
+      if (typeof found !== 'string') {
+        const size = this.held.reduce((sum, each) => sum + each.json.length, json.length);
+        this.held.push({ json, line, fault: found });
+        if (!this.options.keepsFaults || this.held.length >= MOST_HELD || size > MAX_ROW_BYTES)
+          throw this.held[0].fault;
+        return;
+      }
+      this.textColumn = found;
+      for (const each of this.held.splice(0)) this.push(each.json, each.line);
+    }
     if (typeof object === 'string') {
-      if (this.textColumn === undefined) throw invalidData(this.path, line, object);
       this.emit('', undefined, line, JSON.stringify({ [this.textColumn]: json }), object);
       return;
     }
-    const fresh = Object.keys(object).filter((key) => !this.keys.has(key));
-    for (const key of fresh) this.keys.add(key);
-    this.textColumn ??= fresh[requireColumn(this.heading(fresh, line), 'text', this.options.textColumn)];
-    if (fresh.length > 0 && this.options.labels !== false) this.findLabel(fresh, line);
+    if (Object.keys(object).some((key) => !this.keys.has(key))) {
+      // An object's own order puts keys such as "2024" first.
+      this.addKeys(
+        jsonMembers(json).map(([key]) => key),
+        line,
+      );
+    }
 
     const keys = this.labelColumn === undefined ? [this.textColumn] : [this.textColumn, this.labelColumn];
     const values = keys.map((key) => lookUp(object, key));
-    const nested = values.findIndex((value) => typeof value === 'object' && value !== null);
+    const nested = values.findIndex(isNested);
     let fault: string | undefined;
-    if (nested >= 0)
-      fault = `${show(keys[nested])} should hold a string or a number, found ${show(values[nested])}`;
+    if (nested >= 0) fault = notPlain(keys[nested], values[nested]);
     if (values[0] === undefined)
       fault = `the row has no ${show(this.textColumn)}; use null for a missing text`;
     const [text, label] = fault ? [''] : values.map((value) => String(value ?? ''));
@@ -66,6 +97,7 @@ export class JsonLinesParser implements RecordParser {
   }
 
   end(): void {
+    if (this.held.length > 0) throw this.held[0].fault;
     const { labelColumn, labels } = this.options;
     if (
       labelColumn !== undefined &&
@@ -82,7 +114,23 @@ export class JsonLinesParser implements RecordParser {
     return { path: this.path, line, names };
   }
 
-  private findLabel(fresh: string[], line: number): void {
+  /** Or why this row does not show it. */
+  private textKeyOf(object: JsonObject | string, line: number): string | Error {
+    if (typeof object === 'string') return invalidData(this.path, line, object);
+    const heading = this.heading(Object.keys(object), line);
+    const found = findColumn(heading, 'text', this.options.textColumn);
+    if (found === undefined) return missingColumn(heading, 'text', this.options.textColumn);
+    const key = heading.names[found];
+    return isNested(object[key]) ? invalidData(this.path, line, notPlain(key, object[key])) : key;
+  }
+
+  private addKeys(names: string[], line?: number): void {
+    const fresh = [...new Set(names)].filter((key) => !this.keys.has(key));
+    for (const key of fresh) this.keys.add(key);
+    if (this.options.labels !== false) this.findLabel(fresh, line);
+  }
+
+  private findLabel(fresh: string[], line?: number): void {
     const known = this.labelColumn;
     const rivals =
       known === undefined ? fresh : [known, ...fresh.filter((key) => plainName(key) !== plainName(known))];

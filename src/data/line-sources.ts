@@ -21,7 +21,7 @@ export async function parserFor(
   if (format === 'blitzer') return blitzerParser(path, emit);
   if (format === 'xml') return (await import('./semeval-parser.js')).semEvalParser(path, emit);
   if (format === 'jsonl' || format === 'json' || format === 'parquet')
-    return new JsonLinesParser(path, options, emit);
+    return new JsonLinesParser(path, format === 'jsonl' ? 'on each line' : 'for each item', options, emit);
   const { DelimitedParser } = await import('./delimited-parser.js');
   return new DelimitedParser(path, format === 'tsv' ? '\t' : ',', options, emit);
 }
@@ -31,13 +31,18 @@ export async function linesOf(
   format: Format,
   path: string,
   bytes: ByteSource,
-  { encoding, sheet, signal }: TableOptions,
+  { encoding, sheet, signal, textColumn }: TableOptions,
+  onColumns: (names: string[]) => void,
 ): Promise<AsyncIterable<string[]>> {
   if (format === 'json')
-    return (await import('./json-items.js')).jsonItems(path, decodeText(path, bytes.chunks, encoding));
-  if (format === 'xlsx') return (await import('./xlsx.js')).xlsxRows(path, bytes.chunks, sheet);
+    return (await import('./json-items.js')).jsonItems(
+      path,
+      decodeText(path, bytes.chunks, encoding),
+      textColumn,
+    );
+  if (format === 'xlsx') return (await import('./xlsx-rows.js')).xlsxRows(path, bytes.chunks, sheet);
   if (format !== 'parquet') return readLines(path, bytes.chunks, encoding);
-  return (await import('./parquet-rows.js')).parquetRows(path, signal, (fraction) => {
+  return (await import('./parquet-rows.js')).parquetRows(path, signal, onColumns, (fraction) => {
     bytes.read = fraction * (bytes.size ?? 0);
   });
 }

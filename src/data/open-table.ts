@@ -55,7 +55,8 @@ export async function openTable(path: string, options: TableOptions = {}): Promi
 
   async function* readBatches(): AsyncGenerator<TableRecord[], void> {
     let line = 1;
-    for await (const lines of await linesOf(format, path, bytes, options)) {
+    const source = await linesOf(format, path, bytes, options, (names) => parser.declare?.(names));
+    for await (const lines of source) {
       const found = line === 1 && format === 'txt' && !named ? formatOfStart(lines) : undefined;
       if (found) [format, parser] = [found, await parserFor(found, path, options, emit)];
       for (const text of lines) parser.push(text, line++);

@@ -27,6 +27,8 @@ export interface RecordParser {
   readonly columns: readonly string[];
   readonly textColumn: string | undefined;
   readonly labelColumn: string | undefined;
+  /** For a file that names its columns apart from its rows, of which it may have none. */
+  declare?(columns: string[]): void;
   push(text: string, line: number): void;
   /** No more lines are at hand for now, so a record must not be held back for them. */
   pause?(): void;

@@ -65,7 +65,7 @@ async function* encoded(
     if (layout.columns.length > 0) yield [[...layout.columns, ...layout.added]];
     for await (const batch of batches) yield encode(batch);
   }
-  if (format === 'xlsx') return yield await (await import('./xlsx.js')).xlsxBytes(output, rows());
+  if (format === 'xlsx') return yield await (await import('./xlsx-bytes.js')).xlsxBytes(output, rows());
   const encode = await delimitedEncoder(format === 'tsv' ? '\t' : ',', escapeFormulas);
   for await (const batch of rows()) yield encode(batch);
 }

@@ -10,7 +10,7 @@ import { shellIn } from '../cli/shell';
 import { failure, scratch } from '../support';
 
 const path = scratch();
-const { run, succeed } = shellIn(path);
+const { run, succeed, write } = shellIn(path);
 function read(name, content, options?) {
   writeFileSync(path(name), content);
   return readDataset(path(name), options);
@@ -41,7 +41,7 @@ const WRITERS = {
     ),
 };
 
-test.each(Object.entries(WRITERS))('any rows come back from %s as they went in', (name, write) => {
+test.each(Object.entries(WRITERS))('any rows come back from %s as they went in', (name, encode) => {
   const piece = fc.constantFrom(...'a|好|😀|"|,|;|\t|\n| |\\|<b>|&amp;|=1|{|]|null|007'.split('|'));
   const text = fc.array(piece, { maxLength: 8 }).map((parts) => `x${parts.join('')}x`);
   const rows = fc.array(fc.record({ text, label: fc.constantFrom('yes', '好') }, { noNullPrototype: true }), {
@@ -51,7 +51,7 @@ test.each(Object.entries(WRITERS))('any rows come back from %s as they went in',
   return fc.assert(
     fc.asyncProperty(
       rows,
-      async (expected) => void expect(await read(name, await write(expected))).toEqual(expected),
+      async (expected) => void expect(await read(name, await encode(expected))).toEqual(expected),
     ),
     { seed: 2, numRuns: 40 },
   );
@@ -59,9 +59,9 @@ test.each(Object.entries(WRITERS))('any rows come back from %s as they went in',
 
 test.each(Object.entries(WRITERS))(
   'damage to %s gives rows or an error that names the file',
-  async (name, write) => {
+  async (name, encode) => {
     const whole = Buffer.from(
-      await write([
+      await encode([
         { text: 'a "b", c', label: 'x' },
         { text: '好\nd', label: 'y' },
       ]),
@@ -168,7 +168,9 @@ test('a row that cannot be scored keeps its place and its cells, with a reason',
   ]);
   expect([status, stderr]).toEqual([
     0,
-    expect.stringMatching(/2 rows had no word.*2 rows could not be read, the first on line 3/),
+    expect.stringMatching(
+      /1 row had no text; 1 row had no word.*2 rows could not be read, the first on line 3/,
+    ),
   ]);
 
   writeFileSync(path('a.jsonl'), '{"text":"awful"}\n{"text":"cut\n{}\n{"text":["a"]}\n');
@@ -178,4 +180,46 @@ test('a row that cannot be scored keeps its place and its cells, with a reason',
     { reason: expect.stringMatching(/has no 'text'/) },
     { text: ['a'], reason: expect.stringMatching(/should hold a string/) },
   ]);
+});
+
+test.each([
+  ['</review>\n', /line 1: the <review> .* not closed before <review> on line 5/],
+  ['</review_text>\n', /line 2: the <review_text> .* not closed before <\/review> on line 4/],
+  ['</review>\n<review>\n', /line 1: the <review> .* not closed before <review_text> on line 5/],
+  [/(?<=\n)<review>\n/, /line 6: expected <review>/],
+  ['<review_text>\n', /line 3: <\/review_text> closes nothing/],
+])("a file of Blitzer's that lacks %j is refused", async (lost, message) => {
+  const whole = '<review>\n<review_text>\nGood\n</review_text>\n</review>\n'.repeat(2);
+  await expect(read('a.review', whole.replace(lost, ''))).rejects.toEqual(failure('INVALID_DATA', message));
+});
+
+test.each([
+  '{"reviews":[{"text":"a"}]}',
+  '{"reviews":["a"]}',
+  '{"message":"ok","data":[{"text":"a"}]}',
+  '{"text":{"0":"a"}}',
+])('score stops at the wrapped rows of %s', (json) => {
+  expect(run(['score', write('a.json', json)])).toMatchObject({
+    status: 2,
+    stdout: '',
+    stderr: expect.stringContaining('must be an array of rows'),
+  });
+});
+
+test('a lone object may be a row, and U+FEFF stays in a string', async () => {
+  expect(await read('a.json', '{"text":"\\ufeffa\\n\ufeffb","tags":["c"]}')).toEqual([
+    { text: '\ufeffa\n\ufeffb' },
+  ]);
+});
+
+test('bad first rows of JSON keep their places', () => {
+  expect(JSON.parse(succeed('score', write('a.json', '[null,{"id":2},{"text":"awful"}]')))).toMatchObject([
+    { text: 'null', reason: expect.stringContaining('object for each item') },
+    { id: 2, reason: expect.stringContaining("has no 'text'") },
+    { sentiment: 'negative' },
+  ]);
+  expect(succeed('score', write('a.jsonl', '{"te\n{"text":"awful"}\n'))).toMatch(
+    /^.*not valid JSON.*\n.*"negative".*\n$/,
+  );
+  expect(run(['score', write('a.jsonl', '{"id":1}\n{"id":2}\n')]).stderr).toMatch(/line 1: no text column/);
 });

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { checkOutput } from '../../data/check-output.js';
 import { fileName } from '../../data/file-errors.js';
-import { openTable, type TableRecord } from '../../data/open-table.js';
+import { openTable } from '../../data/open-table.js';
 import { type RecordBatch, tableWriter } from '../../data/table-writer.js';
 import { type Verdict, verdictsOf } from '../../models/verdicts.js';
 import { plural } from '../../text/figures.js';
@@ -18,10 +18,7 @@ interface Flags extends SharedFlags, ModelFlags {
 }
 
 const ADDED = ['sentiment', 'confidence', 'reason'];
-
-function reasonFor({ text, fault }: TableRecord): string {
-  return fault ?? (text.trim() === '' ? 'no text' : 'no word that the model knows');
-}
+const REASONS = { empty: 'no text', unknown: 'no word that the model knows' };
 
 async function score(path: string, flags: Flags): Promise<void> {
   const { reading, rest } = splitFlags(flags);
@@ -44,7 +41,7 @@ async function score(path: string, flags: Flags): Promise<void> {
       ? undefined
       : await (await import('../../serve/queue.js')).ScoringQueue.open(url, model, say);
   const started = performance.now();
-  const tally = { rows: 0, recalled: 0, unknown: 0, faulty: 0, firstFault: 0 };
+  const tally = { rows: 0, recalled: 0, empty: 0, unknown: 0, faulty: 0, firstFault: 0 };
 
   async function* batches(
     answers: AsyncIterable<Answered<Verdict>>,
@@ -53,9 +50,11 @@ async function score(path: string, flags: Flags): Promise<void> {
     for await (const { records, results, wasRecalled } of answers) {
       const values = results.map(([label, confidence], r) => {
         if (label !== null) return [label, confidence, null];
-        tally[records[r].fault ? 'faulty' : 'unknown']++;
-        if (records[r].fault) tally.firstFault ||= records[r].line;
-        return [null, null, reasonFor(records[r])];
+        const { text, fault, line } = records[r];
+        const kind = text.trim() === '' ? 'empty' : 'unknown';
+        tally[fault ? 'faulty' : kind]++;
+        if (fault) tally.firstFault ||= line;
+        return [null, null, fault ?? REASONS[kind]];
       });
       tally.rows += records.length;
       if (wasRecalled) tally.recalled += records.length;
@@ -86,7 +85,8 @@ async function score(path: string, flags: Flags): Promise<void> {
     `${fileName(path)}: scored ${plural(tally.rows, 'row')} in ${seconds} s${columnsTaken(table)}`,
     tally.recalled > 0 && `resumed after ${plural(tally.recalled, 'row')}`,
     writer.added.some((name, i) => name !== ADDED[i]) && `the result is in ${writer.added.join(', ')}`,
-    tally.unknown > 0 && `${plural(tally.unknown, 'row')} had no word that the model knows`,
+    tally.empty > 0 && `${plural(tally.empty, 'row')} had ${REASONS.empty}`,
+    tally.unknown > 0 && `${plural(tally.unknown, 'row')} had ${REASONS.unknown}`,
     tally.faulty > 0 &&
       `${plural(tally.faulty, 'row')} could not be read, the first on line ${tally.firstFault}; see ${writer.added[2]}`,
   ];
