@@ -5,6 +5,7 @@
 
 #include "cpu/product/multiply.h"
 #include "cpu/product/weight_gradient.h"
+#include "cpu/simd/gate_maths.h"
 #include "ops/bilstm.h"
 
 namespace sentishift::cpu {
@@ -53,13 +54,39 @@ Panels<P> pack_gates(Context& context, const Matrix& weight) {
   });
 }
 
+// The inputs as cells, made once for both directions.
 template <Precision P>
-void forward_group(Context& context, const BiLstm& op, const Panels<P> input, const Panels<P> recurrent,
-                   const LstmGroup& group) {
+class EncodedRows {
+ public:
+  EncodedRows(Context& context, const Matrix& x)
+      : x_(x),
+        room_(P == Precision::kFp32 ? 0 : room_for<P>(x.cols)),
+        cells_(context.memory(), x.rows * room_ * sizeof(Cell)),
+        scales_(context.memory(), x.rows * sizeof(RowScale)) {
+    if (P == Precision::kFp32) return;
+    parallel_ranges(context, x.rows, x.cols, [&](int64_t start, int64_t end) {
+      for (int64_t t = start; t < end; ++t)
+        encode_row<P>(x.row(t), x.cols, cells_.as<Cell>() + t * room_, scales_.as<RowScale>()[t]);
+    });
+  }
+
+  const Cell* row(int64_t t) const {
+    return P == Precision::kFp32 ? reinterpret_cast<const Cell*>(x_.row(t)) : cells_.as<Cell>() + t * room_;
+  }
+  RowScale scale(int64_t t) const { return P == Precision::kInt8 ? scales_.as<RowScale>()[t] : RowScale{}; }
+
+ private:
+  const Matrix x_;
+  const int64_t room_;
+  const Block cells_, scales_;
+};
+
+template <Precision P>
+void forward_group(Context& context, const BiLstm& op, const EncodedRows<P>& inputs, const Panels<P> input,
+                   const Panels<P> recurrent, const LstmGroup& group) {
   const int64_t hidden = op.hidden(), padded = round_up(hidden, kLanes), direction = group.direction;
-  const int64_t x_room = room_for<P>(op.x.cols), h_room = room_for<P>(hidden);
+  const int64_t h_room = room_for<P>(hidden);
   const Block cell_memory(context.memory(), kGroupSize * padded * sizeof(float));
-  const Block x_memory(context.memory(), kGroupSize * x_room * sizeof(Cell));
   const Block sum_memory(context.memory(), padded / kLanes * kGroupSize * sizeof(TileRow<P>));
   // Two copies of h: later panels still read the old one.
   const Block h_memory(context.memory(), 2 * kGroupSize * h_room * sizeof(Cell));
@@ -85,9 +112,10 @@ void forward_group(Context& context, const BiLstm& op, const Panels<P> input, co
       x_rows = x_used = 0;
       for (int64_t s = step; s < group.length[0] && x_rows + group.running_at(s) <= kGroupSize; ++s) {
         for (int64_t m = 0, count = group.running_at(s); m < count; ++m, ++x_rows) {
-          x[x_rows] = encode_row<P>(op.x.row(group.token(m, s)), op.x.cols,
-                                    x_memory.as<Cell>() + x_rows * x_room, x_scales[x_rows]);
-          if (s + 1 < group.length[m]) prefetch(op.x.row(group.token(m, s + 1)), op.x.cols);
+          x[x_rows] = inputs.row(group.token(m, s));
+          x_scales[x_rows] = inputs.scale(group.token(m, s));
+          if (s + 1 < group.length[m])
+            prefetch(reinterpret_cast<const float*>(inputs.row(group.token(m, s + 1))), input.depth);
         }
       }
     }
@@ -120,13 +148,13 @@ void forward_group(Context& context, const BiLstm& op, const Panels<P> input, co
         for (int64_t g = 0; g < 4; ++g) {
           const Vec sum = x_column[g].add(h_column[g].add(base[g], from_h[m][g], kUnitScale),
                                           from_x[x_used + m][g], x_scales[x_used + m]);
-          gates[g][m] = g == 2 ? tanh<P>(sum) : sigmoid<P>(sum);
+          gates[g][m] = g == 2 ? gate_tanh<P>(sum) : gate_sigmoid<P>(sum);
         }
       }
       for (int64_t m = 0; m < running; ++m) {
         const LstmGates<Vec> gate{gates[0][m], gates[1][m], gates[2][m], gates[3][m]};
         const Vec cell = gate.next_cell(load(cells + m * padded + unit));
-        const Vec state = gate.output * tanh<P>(cell);
+        const Vec state = gate.output * gate_tanh<P>(cell);
         store(cells + m * padded + unit, cell);
         put_unit<P>(h[(step + 1) % 2][m], unit, state);
         store(y[m] + unit, state, left);
@@ -144,8 +172,10 @@ inline void run(Context& context, const BiLstm& op) {
     constexpr Precision P = tag.kValue;
     const Panels<P> input = pack_gates<P>(context, op.input),
                     recurrent = pack_gates<P>(context, op.recurrent);
-    parallel_groups<P>(
-        context, op, [&](const LstmGroup& group) { forward_group<P>(context, op, input, recurrent, group); });
+    const EncodedRows<P> inputs(context, op.x);
+    parallel_groups<P>(context, op, [&](const LstmGroup& group) {
+      forward_group<P>(context, op, inputs, input, recurrent, group);
+    });
   });
 }
 

@@ -18,12 +18,18 @@ inline void add_taps(Context& context, const Rows& taps, const float* bias, cons
       if (t + reach + 3 < end) prefetch(taps[ids[t + reach + 3]], taps.cols);
       float* const to = y.row(t);
       const int64_t first = max(start, t - reach), last = min(end - 1, t + reach);
-      for (int64_t u = first; u <= last; ++u) {
-        const float* const tap = taps[ids[u]] + (u - t + reach) * filters;
-        const float* const so_far = u == first ? bias : to;
-        const Vec floor = splat(u == last ? 0 : -__builtin_inff());
+      const auto tap = [&](int64_t u) { return taps[ids[u]] + (u - t + reach) * filters; };
+      // Up to three taps at a time, which for the usual window is one pass.
+      for (int64_t u = first; u <= last; u += 3) {
+        const float *const so_far = u == first ? bias : to, *const a = tap(u);
+        const float *const b = u + 1 <= last ? tap(u + 1) : nullptr, *const c =
+                                                                         u + 2 <= last ? tap(u + 2) : nullptr;
+        const Vec floor = splat(u + 2 >= last ? 0 : -__builtin_inff());
         for (int64_t f = 0; f < filters; f += kLanes) {
-          store(to + f, max(load(so_far + f, filters - f) + load(tap + f, filters - f), floor), filters - f);
+          Vec sum = load(so_far + f, filters - f) + load(a + f, filters - f);
+          if (b) sum += load(b + f, filters - f);
+          if (c) sum += load(c + f, filters - f);
+          store(to + f, max(sum, floor), filters - f);
         }
       }
     }

@@ -1,6 +1,7 @@
 #include "text/encode.h"
 
 #include <algorithm>
+#include <array>
 
 #include "text/tokenizer.h"
 
@@ -31,12 +32,21 @@ void for_each_term(std::u16string_view text, size_t order, const Visit& visit) {
 Encoded encode(const Vocabulary& vocabulary, const Strings& texts, size_t order) {
   Encoded encoded{{}, {0}, std::vector<int32_t>(texts.size())};
   encoded.ids.reserve(texts.units.size() / 4);
-  for (size_t i = 0; i < texts.size(); ++i) {
+  std::array<std::pair<Vocabulary::Search, bool>, 32> pending;
+  for (size_t i = 0, count = 0; i < texts.size(); ++i) {
+    const auto finish_pending = [&] {
+      for (size_t p = 0; p < count; ++p) {
+        const int32_t id = std::max(vocabulary.finish(pending[p].first), 0);
+        encoded.ids.push_back(id);
+        encoded.meaningful[i] += id > 0 && pending[p].second;
+      }
+      count = 0;
+    };
     for_each_term(texts[i], order, [&](std::u16string_view term, bool has_meaning) {
-      const int32_t id = std::max(vocabulary.find(term), 0);
-      encoded.ids.push_back(id);
-      encoded.meaningful[i] += id > 0 && has_meaning;
+      pending[count++] = {vocabulary.start(term), has_meaning};
+      if (count == pending.size()) finish_pending();
     });
+    finish_pending();
     encoded.offsets.push_back(static_cast<int32_t>(encoded.ids.size()));
   }
   return encoded;

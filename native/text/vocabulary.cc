@@ -25,9 +25,13 @@ uint64_t key_of(std::u16string_view word) {
 
 }  // namespace
 
+size_t Vocabulary::home_of(uint64_t key) const {
+  return ((key ^ key >> 32) * 0x9e3779b97f4a7c15U) >> 32 & (slots_.size() - 1);
+}
+
 size_t Vocabulary::slot_of(std::u16string_view word, uint64_t key) const {
   const size_t mask = slots_.size() - 1;
-  for (size_t at = ((key ^ key >> 32) * 0x9e3779b97f4a7c15U) >> 32;; ++at) {
+  for (size_t at = home_of(key);; ++at) {
     const Slot& slot = slots_[at & mask];
     if (slot.id == kMissing || (slot.key == key && (key < kHashed || words_[slot.id] == word)))
       return at & mask;
@@ -35,6 +39,17 @@ size_t Vocabulary::slot_of(std::u16string_view word, uint64_t key) const {
 }
 
 int32_t Vocabulary::find(std::u16string_view word) const { return slots_[slot_of(word, key_of(word))].id; }
+
+Vocabulary::Search Vocabulary::start(std::u16string_view word) const {
+  const uint64_t key = key_of(word);
+  if (key == 0 || key >= kHashed) return {0, slots_[slot_of(word, key)].id};
+  __builtin_prefetch(&slots_[home_of(key)]);
+  return {key, kMissing};
+}
+
+int32_t Vocabulary::finish(const Search& search) const {
+  return search.key == 0 ? search.id : slots_[slot_of({}, search.key)].id;
+}
 
 int32_t Vocabulary::add(std::u16string_view word) {
   if (2 * words_.size() >= slots_.size()) {

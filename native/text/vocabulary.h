@@ -28,6 +28,15 @@ class Vocabulary {
   static constexpr int32_t kMissing = -1;
 
   int32_t find(std::u16string_view word) const;
+
+  // `find` in two steps, so that many words' cache misses overlap.
+  struct Search {
+    uint64_t key;  // Zero if `id` is known already.
+    int32_t id;
+  };
+  Search start(std::u16string_view word) const;
+  int32_t finish(const Search& search) const;
+
   // Returns the word's number, whether or not it is new.
   int32_t add(std::u16string_view word);
   const Strings& words() const { return words_; }
@@ -38,6 +47,7 @@ class Vocabulary {
     int32_t id = kMissing;
   };
 
+  size_t home_of(uint64_t key) const;
   size_t slot_of(std::u16string_view word, uint64_t key) const;
 
   Strings words_;
