@@ -13,6 +13,10 @@ const GLOSSES = [
   { emoji: '🤮🤢', en: 'disgusting', zh: '烂' },
 ];
 
+export function glossOf(word: string, language: Language): string | undefined {
+  return GLOSSES.find(({ emoji }) => [...emoji].includes(word))?.[language];
+}
+
 /** `model`'s word vectors must be int8 codes. */
 export function withEmoji(model: AcBiLstmData, language: Language): AcBiLstmData {
   const words = model.vocabulary.split('\n');

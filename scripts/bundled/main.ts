@@ -9,7 +9,7 @@ import { modelPath } from '../../src/models/model-path.js';
 import { PACKAGE_ROOT } from '../../src/runtime/package-root.js';
 import { LANGUAGES, type Language } from '../../src/text/language.js';
 import { word2vec } from '../../src/training/word2vec.js';
-import { openRows, readSets } from '../data/corpora.js';
+import { filmTexts, openRows } from '../data/corpora.js';
 import { bundledRecipe } from './recipe.js';
 
 const VECTOR_EPOCHS = { en: 1, zh: 20 };
@@ -20,9 +20,8 @@ async function vectorFile(data: string, language: Language): Promise<string> {
   if (existsSync(path)) return path;
   const texts = (await openRows(data, language)).map(({ text }) => text);
   // Films are two thirds of the English text, and would crowd out other goods, so those are read four times.
-  const films = language === 'en' ? await readSets(data, ['general/imdb.train', 'general/imdb.test']) : [];
-  const filmTexts = new Set(films.map(({ text }) => text));
-  const others = language === 'en' ? texts.filter((text) => !filmTexts.has(text)) : [];
+  const films = await filmTexts(data);
+  const others = language === 'en' ? texts.filter((text) => !films.has(text)) : [];
   const options = {
     epochs: VECTOR_EPOCHS[language],
     maxWords: 40_000,
@@ -33,9 +32,9 @@ async function vectorFile(data: string, language: Language): Promise<string> {
   return path;
 }
 
-async function trainBundled(folder: string, language: Language): Promise<void> {
-  const vectors = await vectorFile(folder, language);
-  const { data, report } = await bundledRecipe(language, await openRows(folder, language), { vectors });
+async function trainBundled(folder: string, language: Language, isAfresh: boolean): Promise<void> {
+  const vectors = isAfresh ? await vectorFile(folder, language) : undefined;
+  const { data, report } = await bundledRecipe(folder, language, { vectors });
   await replaceFile(modelPath(language), encodeModel(data));
   const { history: _, ...figures } = report;
   console.log(language, figures);
@@ -44,7 +43,10 @@ async function trainBundled(folder: string, language: Language): Promise<void> {
 new Command('train-bundled')
   .requiredOption('--data <folder>', 'the data sets')
   .addOption(new Option('--language <code...>').choices(LANGUAGES).default(LANGUAGES))
-  .action(async ({ data, language }: { data: string; language: Language[] }) => {
-    for (const each of language) await trainBundled(data, each);
-  })
+  .option('--new-vectors', "train word2vec's vectors again, in place of keeping the bundled ones", false)
+  .action(
+    async ({ data, language, newVectors }: { data: string; language: Language[]; newVectors: boolean }) => {
+      for (const each of language) await trainBundled(data, each, newVectors);
+    },
+  )
   .parseAsync();

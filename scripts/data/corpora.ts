@@ -64,6 +64,10 @@ export async function openRows(data: string, language: Language): Promise<Row[]>
   return (await readSets(data, names)).filter(({ text }) => !seen.has(text) && seen.add(text));
 }
 
+export async function filmTexts(data: string): Promise<Set<string>> {
+  return new Set((await readSets(data, ['general/imdb.train', 'general/imdb.test'])).map(({ text }) => text));
+}
+
 const chinese = (name: string): string[] =>
   ['train', 'test'].map((part) => `aspect-zh/${name}.${part}.jsonl.gz`);
 
@@ -80,4 +84,20 @@ export type AspectSet = keyof typeof ASPECT_SETS;
 
 export function readAspectSet(data: string, set: AspectSet, part: 0 | 1): Promise<Row[]> {
   return readDataset(join(data, ASPECT_SETS[set][part]));
+}
+
+/** The sentences whose mentions are all positive or all negative, under that label. */
+export async function sentenceSet(data: string, sets: AspectSet[], part: 0 | 1): Promise<Row[]> {
+  const labels = new Map<string, string>();
+  for (const set of sets) {
+    for (const { text, label } of await readAspectSet(data, set, part))
+      if (label) labels.set(text, (labels.get(text) ?? label) === label ? label : 'neutral');
+  }
+  return [...labels].filter(([, label]) => label !== 'neutral').map(([text, label]) => ({ text, label }));
+}
+
+/** From the training files of the aspect sets, which are of domains that the reviews lack. */
+export async function otherSentences(data: string, language: Language): Promise<string[]> {
+  const sets: AspectSet[] = language === 'en' ? ['restaurant', 'laptop'] : [];
+  return (await Promise.all(sets.map((set) => readAspectSet(data, set, 0)))).flat().map(({ text }) => text);
 }

@@ -15,7 +15,6 @@ import {
   benchmarkSets,
   furtherRows,
   LANGUAGE_OF,
-  openRows,
   POOL_ROWS,
   unlabelledSet,
 } from '../data/corpora.js';
@@ -92,15 +91,15 @@ async function leavingOut(
   domain: string,
   seed: number,
 ): Promise<Model> {
-  const own = new Set((await furtherRows(data, benchmark, domain)).map(({ text }) => text));
-  const language = LANGUAGE_OF[benchmark];
-  const rows = (await openRows(data, language)).filter(({ text }) => !own.has(text));
-  const path = join(cacheFolder([domain, rows.length, epochs, seed]), 'start.safetensors');
-  if (!existsSync(path))
-    await replaceFile(
-      path,
-      encodeModel((await bundledRecipe(language, rows, { epochs, seed, threads })).data),
-    );
+  const without = [
+    ...(await furtherRows(data, benchmark, domain)),
+    ...(await unlabelledSet(data, benchmark, domain)),
+  ];
+  const path = join(cacheFolder([domain, without.length, epochs, seed]), 'start.safetensors');
+  if (!existsSync(path)) {
+    const start = await bundledRecipe(data, LANGUAGE_OF[benchmark], { without, epochs, seed, threads });
+    await replaceFile(path, encodeModel(start.data));
+  }
   return load(path, { threads });
 }
 

@@ -29,6 +29,15 @@ class NoSuchModel extends Error {
   override message = 'it is neither a folder nor a model on the hub (a private one needs HF_TOKEN)';
 }
 
+/** The latest request for each file. The next waits for it, and then finds the file in the cache. */
+const latest = new Map<string, Promise<unknown>>();
+
+function inTurn<T>(key: string, work: () => Promise<T>): Promise<T> {
+  const turn = Promise.resolve(latest.get(key)).then(work, work);
+  latest.set(key, turn);
+  return turn;
+}
+
 function cacheFolder(name: string): string {
   const { HF_HUB_CACHE, HF_HOME, XDG_CACHE_HOME } = process.env;
   const home = HF_HOME || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'huggingface');
@@ -131,5 +140,8 @@ export async function openRepository(
     await store(headers ? present : absent, headers ? checked(urlOf(revision, file), headers, options) : []);
     return headers && present;
   }
-  return { revision, file: (file) => online(() => download(file)) };
+  return {
+    revision,
+    file: (file) => online(() => inTurn(join(folder, revision, file), () => download(file))),
+  };
 }

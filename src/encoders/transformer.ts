@@ -1,4 +1,4 @@
-import { add, embedding, meanPool } from '../nn/operations.js';
+import { add, embedding, meanPool, repeatRow } from '../nn/operations.js';
 import { Pass, type Tokens } from '../nn/pass.js';
 import type { Matrix, Tensor } from '../nn/tensor.js';
 import {
@@ -143,6 +143,6 @@ export class Transformer {
     }
     const places = embedding(pass, this.#positions, pass.indices(positions));
     if (!this.#segments) return places;
-    return add(pass, places, embedding(pass, this.#segments, pass.indices(new Int32Array(ids.count))));
+    return add(pass, places, repeatRow(pass, this.#segments, ids.count));
   }
 }

@@ -1,5 +1,5 @@
 import { invalidArgument } from '../arguments.js';
-import { add, embedding } from '../nn/operations.js';
+import { add, repeatRow } from '../nn/operations.js';
 import type { Pass } from '../nn/pass.js';
 import { type SparseRow, sparseProduct, sparseTensor, stackRows } from '../nn/sparse.js';
 import type { Parameter, Tensor } from '../nn/tensor.js';
@@ -52,7 +52,7 @@ export class LinearClassifier extends Classifier<SparseRow, LinearData> {
 
   logits(pass: Pass, inputs: readonly SparseRow[]): Tensor {
     const product = sparseProduct(pass, sparseTensor(pass, stackRows(inputs)), this.#weight);
-    return add(pass, product, embedding(pass, this.#bias, pass.indices(new Int32Array(inputs.length))));
+    return add(pass, product, repeatRow(pass, this.#bias, inputs.length));
   }
 
   override close(): void {

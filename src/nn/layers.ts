@@ -1,6 +1,6 @@
 import type { Precision } from '../runtime/addon.js';
 import { distinct, ragged, sequencesOf } from '../runtime/ragged.js';
-import { attention, biLstm, convolution, dropout, embedding, linear } from './operations.js';
+import { attention, biLstm, convolution, dropout, embedding, linear, repeatRow } from './operations.js';
 import type { Pass, Tokens } from './pass.js';
 import type { Indices, Parameter, Tensor } from './tensor.js';
 import type { Weights } from './weights.js';
@@ -114,10 +114,7 @@ export class AttentionPooling {
   }
 
   forward(pass: Pass, h: Tensor, offsets: Indices): Tensor {
-    const context =
-      pass.samples === undefined
-        ? this.context
-        : embedding(pass, this.context, pass.indices(new Int32Array(pass.samples)));
+    const context = pass.samples === undefined ? this.context : repeatRow(pass, this.context, pass.samples);
     return attention(pass, h, this.keys.forward(pass, h), context, offsets);
   }
 }

@@ -1,6 +1,6 @@
 import { invalidArgument } from '../arguments.js';
 import { withGradient } from './backward.js';
-import { embedding, linear, meanPool, scale, squaredNorm } from './operations.js';
+import { linear, meanPool, repeatRow, scale, squaredNorm } from './operations.js';
 import type { Pass } from './pass.js';
 import type { Tensor } from './tensor.js';
 
@@ -25,7 +25,7 @@ export function discrepancies(
   const mean = meanPool(pass, x, pass.indices(Int32Array.of(0, x.rows)));
   pass.run('combine', {
     a: x,
-    b: embedding(pass, mean, pass.indices(new Int32Array(x.rows))),
+    b: repeatRow(pass, mean, x.rows),
     alpha: 1,
     beta: -1,
     y: centred,

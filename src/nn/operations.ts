@@ -17,6 +17,10 @@ export function scale(pass: Pass, x: Tensor, factor: number): Tensor {
   return pass.record(y, [x], (dy) => pass.accumulate(x, { values: scale(pass, dy, factor) }));
 }
 
+export function repeatRow(pass: Pass, row: Tensor, count: number): Tensor {
+  return embedding(pass, row, pass.indices(new Int32Array(count)));
+}
+
 export function add(pass: Pass, a: Tensor, b: Tensor): Tensor {
   const y = pass.tensor(a.shape);
   pass.run('combine', { a, b, alpha: 1, beta: 1, y });

@@ -36,7 +36,7 @@ function argmax(values: Float32Array, row: number, columns: number, from = 0): n
   return best;
 }
 
-export function partsOf<T>(sentence: readonly T[]): T[][] {
+function partsOf<T>(sentence: readonly T[]): T[][] {
   const count = Math.ceil(sentence.length / LONGEST_PART);
   const edge = (part: number): number => Math.floor((part * sentence.length) / count);
   return Array.from({ length: count }, (_, part) => sentence.slice(edge(part), edge(part + 1)));

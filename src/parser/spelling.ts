@@ -1,7 +1,7 @@
 // What the parser's networks know of a word or a piece of one. A saved parser depends on all of this.
 
 /** Rows of a table that affixes and shapes are hashed into, after those of the known words. */
-export const HASHED_ROWS = 8192;
+const HASHED_ROWS = 8192;
 /** The word, its beginning, two endings and its shape. */
 export const FEATURES = 5;
 

@@ -188,17 +188,16 @@ export async function newLearner(
     return { classifier, recipe: (rows) => overTrees(rows, options) };
   }
   refuseOptions(options, ['parser'], 'except for tree-renn');
-  if (options.arch === 'bi-ian') refuseOptions(options, ['filters'], 'for bi-ian');
+  if (options.arch === 'bi-ian') {
+    refuseOptions(options, ['filters'], 'for bi-ian');
+    const { learner, table } = await newBiIan(job, labels, texts, options);
+    (learner.classifier.wordVectors as Parameter).frozenRows = frozenRows(table);
+    return learner;
+  }
   const table = await startingWordTable(job, texts, options.vectors ?? 'auto', options.embeddingSize);
-  const learner: Learner =
-    options.arch === 'bi-ian'
-      ? newBiIan(job, labels, table, options)
-      : {
-          classifier: newClassifier(job, labels, table, options),
-          recipe: (rows) => fromScratch(rows, options),
-        };
-  (learner.classifier.wordVectors as Parameter).frozenRows = frozenRows(table);
-  return learner;
+  const classifier = newClassifier(job, labels, table, options);
+  classifier.wordVectors.frozenRows = frozenRows(table);
+  return { classifier, recipe: (rows) => fromScratch(rows, options) };
 }
 
 export async function trainClassifier(

@@ -5,9 +5,9 @@ import { WIDEST_LAYER } from '../models/ac-bilstm.js';
 import { type AcBiLstmData, type BiIanData, EMBEDDING, type TreeData } from '../models/model-data.js';
 import { readModelFile } from '../models/model-file.js';
 import { modelPath } from '../models/model-path.js';
-import { add, embedding, scale, squaredNorm } from '../nn/operations.js';
+import { add, embedding, repeatRow, scale, squaredNorm } from '../nn/operations.js';
 import { Pass } from '../nn/pass.js';
-import type { Indices, Matrix } from '../nn/tensor.js';
+import type { Matrix } from '../nn/tensor.js';
 import { addon } from '../runtime/addon.js';
 import { isLanguage, mainLanguage } from '../text/language.js';
 import { countWords, UNKNOWN_WORD } from '../text/vocabulary.js';
@@ -80,16 +80,15 @@ async function standardise(job: Job, matrix: Matrix): Promise<Float32Array> {
   const pass = new Pass(job.stream);
   try {
     const vectors = pass.upload(matrix);
-    const zeros = (count: number): Indices => pass.indices(new Int32Array(count));
     // Files list the commonest words first, so by Zipf's law these rows are a sample of running text.
     const sample = Int32Array.from({ length: 1024 }, (_, i) => (rows + 1) ** (i / 1024) - 1);
     const sum = pass.tensor([1, width]);
     pass.run('embeddingBackward', {
       dy: embedding(pass, vectors, pass.indices(sample)),
-      ids: zeros(sample.length),
+      ids: pass.indices(new Int32Array(sample.length)),
       dtable: sum,
     });
-    const centred = add(pass, vectors, embedding(pass, scale(pass, sum, -1 / sample.length), zeros(rows)));
+    const centred = add(pass, vectors, repeatRow(pass, scale(pass, sum, -1 / sample.length), rows));
     const [[squares]] = await pass.read(squaredNorm(pass, [centred]));
     return (
       await pass.read(scale(pass, centred, VECTOR_SCALE / (Math.sqrt(squares / (rows * width)) || 1)))
@@ -123,12 +122,15 @@ export async function readWordTable(job: Job, path: string, wanted: readonly str
   return { words: [...words], vectors: { shape: [words.size, width], values: padded } };
 }
 
-/** `vectors` is `auto`, a bundled language, `none` or a file. */
+/**
+ * `vectors` is `auto`, a bundled language, `none` or a file. The bundled ones are cut to their word2vec part unless
+ * `width` says otherwise, as the rest helps only a network that has learnt from far more rows.
+ */
 export async function startingWordTable(
   job: Job,
   texts: Texts,
   vectors: string,
-  width: number | undefined,
+  width: number | 'whole' | undefined,
 ): Promise<ExtendedTable> {
   const words = await wordsOf(job, texts.training);
   let bundled: AcBiLstmData | undefined;
@@ -143,11 +145,15 @@ export async function startingWordTable(
       vectors === 'auto' ? mainLanguage(texts.training.length > 0 ? texts.training : texts.later) : vectors;
     bundled = (await readModelFile(modelPath(language))) as AcBiLstmData;
     table = wordTableOf(bundled);
+    width ??= DEFAULT_WIDTH;
   } else {
     table = await readWordTable(job, vectors, words.concat(await wordsOf(job, texts.later)));
     const fileWidth = table.vectors.shape[1];
-    if (width !== undefined && width !== fileWidth)
+    if (typeof width === 'number' && width !== fileWidth)
       throw invalidArgument('options.embeddingSize', `${fileWidth}, the width of ${vectors}`, width);
   }
-  return { ...(await extend(job, table, words, width ?? table.vectors.shape[1])), bundled };
+  return {
+    ...(await extend(job, table, words, typeof width === 'number' ? width : table.vectors.shape[1])),
+    bundled,
+  };
 }

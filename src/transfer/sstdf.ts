@@ -18,7 +18,7 @@ import { type Outcome, startOfKind, type Task, withSourceLabels } from './task.j
 type Examples = readonly Example<Forest>[];
 
 /** `L_S + α L_T + β CMMD`, on a batch of the target and as many rows of the source. */
-export function jointRecipe(
+function jointRecipe(
   { network }: TreeClassifier,
   source: Examples,
   targetRows: number,

@@ -200,9 +200,11 @@ test.each([
     /--from: expected nothing with a source/,
   ],
   [['vectors', 'one.csv', '-o', 'old'], /more text/],
+  [['drift', 'one.csv', 'blank.txt'], /blank.txt: there is no text/],
 ])('%j exits 2 with one line, and harms no file', (args, message) => {
   write('old', 'precious');
   write('plain.txt', 'good');
+  write('blank.txt', '\n');
   write('one.csv', 'text,label\ngood,yes\nfine,yes\n');
   write('bad.jsonl', '{"text":"good"}\n{"text":\n');
   write('huge.txt', `good\n${'a '.repeat(500_001)}\n`);

@@ -72,6 +72,14 @@ test('a checkpoint is fetched once, with progress, into the layout that Python r
   expect([await trainWith('acme/tiny'), requests]).toEqual([first, []]);
 });
 
+test('jobs that start together fetch the weights once', async () => {
+  const jobs = [0, 1, 2].map(() => train({ data, encoder: 'acme/tiny', epochs: 1 }));
+  for (const { model } of await Promise.all(jobs)) await model.close();
+  expect(requests.filter(({ method, url }) => method === 'GET' && url.endsWith('safetensors'))).toHaveLength(
+    1,
+  );
+});
+
 test('on another machine a model fetches its own commit, though the branch has moved', async () => {
   const { prediction } = await trainWith('acme/tiny');
   main = SECOND;

@@ -19,6 +19,7 @@ test.each([
   ['not excellent', 'negative'],
   ['not terrible', 'positive'],
   ['never enjoyable', 'negative'],
+  ['The pasta was mushy and the waiter ignored us.', 'negative'],
   ['#awful', 'negative'],
   ['AWFUL!!!!!', 'negative'],
   ['ＡＷＦＵＬ', 'negative'],
@@ -43,9 +44,13 @@ test.each(['', '  \n', 'ужасно', 'ужасно!!! 5', '...', '\ud83d'])('%
   });
 });
 
-test.each(['It arrived on Tuesday.', 'The box is blue.'])('%s gets low confidence', (text) => {
-  expect(model.predictSync(text).confidence).toBeLessThan(0.75);
-});
+// The written training phrases have none of these.
+test.each(['The sofa is green.', 'The meeting is at noon.', '他在图书馆看书。', '会议下午三点开始'])(
+  '%s gets low confidence',
+  (text) => {
+    expect(model.predictSync(text).confidence).toBeLessThan(0.75);
+  },
+);
 
 test('a verdict in the last sentence of a long text counts', () => {
   const filler = 'The box has a lid and a handle. It arrived on Tuesday. I put it on the table. '.repeat(60);

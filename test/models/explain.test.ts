@@ -39,7 +39,9 @@ test('every word of a long text is weighed, in order', async () => {
   const explanation = await model.explain(`${filler}Terrible. ${filler}`);
   expect(explanation.words).toHaveLength(2 * 7 * 300 + 1);
   expect(explanation.words.every(({ start }, i, all) => i === 0 || start >= all[i - 1].end)).toBe(true);
-  expect(strongest(explanation)).toBe('Terrible');
+  const heaviest = explanation.words.toSorted((a, b) => Math.abs(b.weight) - Math.abs(a.weight))[0];
+  expect(heaviest.text).toBe('Terrible');
+  expect(heaviest.weight > 0).toBe(explanation.label === 'negative');
 });
 
 test('deleting the strongest word costs the label far more than deleting the middle one', async () => {

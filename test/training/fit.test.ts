@@ -74,7 +74,7 @@ test('numbers that overflow are an error', async () => {
 });
 
 test.each([
-  [{ epoch: 3 }, /options.epochs/],
+  [{ epoch: 3 }, /options.epoch: .* epochs/],
   [{ epochs: 3, patience: 0 }, /options.patience/],
   [{ epochs: 3, validate: async () => 0.5 }, /the result of validate/],
 ])('%o is refused', (options, message) =>

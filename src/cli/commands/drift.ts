@@ -1,5 +1,6 @@
 import { Command } from 'commander';
-import { fileName } from '../../data/file-errors.js';
+import { fileName, invalidData } from '../../data/file-errors.js';
+import type { ReadOptions } from '../../data/file-options.js';
 import { readTexts } from '../../data/read-texts.js';
 import { writeStdout } from '../../data/write-stdout.js';
 import { Random } from '../../nn/random.js';
@@ -17,16 +18,17 @@ const SIGNIFICANT = 0.05;
 /** The most that `sample` can be, so that a file of any size is read in bounded memory. */
 const RESERVOIR = 20_000;
 
-async function sampleOf(batches: AsyncIterable<string[]>): Promise<string[]> {
+async function sampleOf(path: string, reading: ReadOptions): Promise<string[]> {
   const random = new Random(0);
   const kept: string[] = [];
   let seen = 0;
-  for await (const texts of batches) {
+  for await (const texts of readTexts(path, reading)) {
     for (const text of texts.filter((each) => each.trim() !== '')) {
       const place = seen++ < RESERVOIR ? kept.length : random.below(seen);
       if (place < RESERVOIR) kept[place] = text;
     }
   }
+  if (kept.length === 0) throw invalidData(path, undefined, 'there is no text in it');
   return kept;
 }
 
@@ -61,9 +63,9 @@ export const driftCommand = withSharedFlags(
   const { reading, rest } = splitFlags(flags);
   const { json, device = 'cpu', ...options } = rest;
   const { rankSources } = await import('../../transfer/drift.js');
-  const texts = await sampleOf(readTexts(target, reading));
+  const texts = await sampleOf(target, reading);
   const sources: [string, string[]][] = [];
-  for (const path of others) sources.push([fileName(path), await sampleOf(readTexts(path, reading))]);
+  for (const path of others) sources.push([fileName(path), await sampleOf(path, reading)]);
   const ranking = await rankSources(texts, Object.fromEntries(sources), { ...options, device });
   const lines = ranking.flatMap((each) => describe(fileName(target), each));
   if (ranking.length > 1) lines.push(`The nearest is ${ranking[0].name}.`);

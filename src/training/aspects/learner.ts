@@ -1,9 +1,9 @@
-import { type AcBiLstmData, type BiIanData, EMBEDDING } from '../../models/model-data.js';
+import { type BiIanData, EMBEDDING } from '../../models/model-data.js';
 import type { Job } from '../job.js';
 import type { Schedule } from '../recipes.js';
 import { overMentions } from '../recipes.js';
 import type { Learner, NetworkOptions } from '../train.js';
-import type { ExtendedTable } from '../word-table.js';
+import { type ExtendedTable, startingWordTable, type Texts } from '../word-table.js';
 
 /** For a network that starts from nothing but word vectors. A wider one is no better on a few thousand rows. */
 const HIDDEN = 64;
@@ -12,15 +12,22 @@ const HIDDEN = 64;
 const SHARED_LAYERS = /^(convolution|lstm|attention)\./;
 
 /** Over bundled vectors, the default form starts as the bundled classifier, which knows what opinions sound like. */
-export function newBiIan(
+export async function newBiIan(
   job: Job,
   labels: readonly string[],
-  { words, vectors, bundled }: ExtendedTable,
+  texts: Texts,
   options: NetworkOptions & Schedule,
-): Learner {
+): Promise<{ learner: Learner; table: ExtendedTable }> {
   const { form = 'positional', embeddingSize, hiddenSize } = options;
-  const start: AcBiLstmData | undefined =
-    form === 'positional' && embeddingSize === undefined && hiddenSize === undefined ? bundled : undefined;
+  const isDefault = form === 'positional' && embeddingSize === undefined && hiddenSize === undefined;
+  const table = await startingWordTable(
+    job,
+    texts,
+    options.vectors ?? 'auto',
+    isDefault ? 'whole' : embeddingSize,
+  );
+  const { words, vectors, bundled } = table;
+  const start = isDefault ? bundled : undefined;
   const { filters = 0, hidden = hiddenSize ?? HIDDEN } = start?.sizes ?? {};
   const shared = [...(start?.tensors ?? [])].filter(([name]) => SHARED_LAYERS.test(name));
   const data: BiIanData = {
@@ -32,8 +39,6 @@ export function newBiIan(
     temperature: 1,
     tensors: new Map([[EMBEDDING, vectors], ...shared]),
   };
-  return {
-    classifier: job.classifier(data),
-    recipe: (rows) => overMentions(rows, options, start !== undefined),
-  };
+  const recipe = (rows: number) => overMentions(rows, options, start !== undefined);
+  return { learner: { classifier: job.classifier(data), recipe }, table };
 }

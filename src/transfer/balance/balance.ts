@@ -1,7 +1,7 @@
 // The share of each class among unlabelled texts.
 
 import type { Classifier } from '../../models/classifier.js';
-import { add, embedding, meanPool, scale, softmax } from '../../nn/operations.js';
+import { add, meanPool, repeatRow, scale, softmax } from '../../nn/operations.js';
 import { Pass } from '../../nn/pass.js';
 import { largest, probabilitiesOf } from '../../training/calibration.js';
 import type { Job } from '../../training/job.js';
@@ -71,14 +71,11 @@ async function iterate(
   const storage = new Pass(job.stream);
   try {
     const all = storage.rows(logits);
-    const [zeros, whole] = [
-      storage.indices(new Int32Array(all.rows)),
-      storage.offsets(Int32Array.of(0, all.rows)),
-    ];
+    const whole = storage.offsets(Int32Array.of(0, all.rows));
     let offsets = new Float32Array(classes);
     for (let i = 0; i < ITERATIONS; i++) {
       const [means] = await Pass.run(job.stream, { precision: 'fp32' }, (pass) => {
-        const shifted = add(pass, all, embedding(pass, pass.tensor([1, classes], offsets), zeros));
+        const shifted = add(pass, all, repeatRow(pass, pass.tensor([1, classes], offsets), all.rows));
         return pass.read(meanPool(pass, softmax(pass, scale(pass, shifted, 1 / temperature)), whole));
       });
       offsets = offsets.map((offset, c) => next(means[c], offset, c));

@@ -3,12 +3,12 @@ import type { Classifier } from '../../models/classifier.js';
 import { excerpt } from '../../text/excerpt.js';
 import { largest, probabilitiesOf } from '../../training/calibration.js';
 import type { Job } from '../../training/job.js';
+import { principalComponents } from '../../training/principal-components.js';
 import { logitsOfTexts } from '../../training/supervise.js';
 import { plainText } from '../../training/tree-learner.js';
 import { textsWith } from '../distinctive-words.js';
 import { type Outcome, startOf, type Task, unlabelledTexts } from '../task.js';
 import { bundledFor, textVectors } from '../text-vectors.js';
-import { principalPlane } from './principal-plane.js';
 
 export interface Verdict {
   label: string;
@@ -85,7 +85,11 @@ async function mapOf(
 ): Promise<Inspection['map']> {
   if (rows.length === 0) return [];
   const texts = rows.map(({ text }) => plainText(text));
-  const places = await principalPlane(job, await textVectors(job, await bundledFor(job, texts), texts));
+  const places = await principalComponents(
+    job,
+    await textVectors(job, await bundledFor(job, texts), texts),
+    2,
+  );
   return rows.map((row, i) => ({ ...row, x: places[i][0], y: places[i][1], text: excerpt(texts[i], 160) }));
 }
 
