@@ -21,6 +21,7 @@ interface Options {
   cases?: typeof CASES;
   contenders?: typeof ENTRANTS;
   json?: string;
+  chart?: string;
   timeLimit?: number;
 }
 
@@ -55,7 +56,7 @@ function onDevice<T extends { name: string; runs?: readonly DeviceKind[] }>(
   return kept;
 }
 
-async function main({ data, device, threads, rounds, json, timeLimit, ...chosen }: Options) {
+async function main({ data, device, threads, rounds, json, chart, timeLimit, ...chosen }: Options) {
   const cases = onDevice(device, chosen.cases ?? CASES);
   const contenders = onDevice(device, chosen.contenders ?? ENTRANTS).filter((entrant) =>
     cases.some((each) => takesPart(entrant, each)),
@@ -138,6 +139,7 @@ async function main({ data, device, threads, rounds, json, timeLimit, ...chosen 
     const summaries = run.cases.map((measurement) => summarise(measurement, run));
     writeFileSync(json, `${JSON.stringify({ ...run, cases: summaries }, null, 2)}\n`);
   }
+  if (chart) writeFileSync(chart, await (await import('./chart.js')).chartOf(run));
   const oursMissing = contenders.some(({ name, role }) => role === 'ours' && name in missing);
   process.exit(
     oursMissing || run.unfinished || run.cases.some(({ failures }) => failures.length > 0) ? 1 : 0,
@@ -155,6 +157,7 @@ new Command('bench')
   .option('--cases <list>', `some of: ${namesOf(CASES)}`, someOf(CASES))
   .option('--contenders <list>', `some of: ${namesOf(ENTRANTS)}`, someOf(ENTRANTS))
   .option('--json <file>', 'also write the results, with every sample and every form tried')
+  .option('--chart <file.svg>', 'also draw the cases on real reviews')
   .option('--time-limit <seconds>', 'stop then, and report the cases that are finished', positiveInteger)
   .action(main)
   .parseAsync()

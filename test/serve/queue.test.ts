@@ -1,10 +1,9 @@
 import { spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { freePort } from '../../scripts/free-port';
 import { load } from '../../src';
 import { queueName } from '../../src/serve/queue-protocol';
 import { manyReviews, shellIn, start, until } from '../cli/shell';
@@ -13,14 +12,6 @@ import { scratch } from '../support';
 const path = scratch();
 const { run, succeed, write } = shellIn(path);
 const text = (name) => readFileSync(path(name), 'utf8');
-
-async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
-}
 
 describe.runIf(process.env.CI || spawnSync('redis-server', ['--version']).status === 0)('with Redis', () => {
   let [server, url, port, redis] = [];
