@@ -36,8 +36,8 @@ function build(arch, toolchain) {
   const folder = resolve('.cache/prebuild', `${arch}-${toolchain ? 'portable' : 'host'}`);
   for (const name of ['binding.gyp', 'native'])
     cpSync(name, join(folder, name), { recursive: true, preserveTimestamps: true });
-  if (!existsSync(join(folder, 'node_modules')))
-    symlinkSync(resolve('node_modules'), join(folder, 'node_modules'), 'junction');
+  rmSync(join(folder, 'node_modules'), { force: true });
+  symlinkSync(resolve('node_modules'), join(folder, 'node_modules'), 'junction');
   const prefix = dirname(dirname(process.execPath));
   const headers = existsSync(join(prefix, 'include/node/node_api.h')) ? [`--nodedir=${prefix}`] : [];
   const gyp = [
