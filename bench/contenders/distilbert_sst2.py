@@ -22,7 +22,9 @@ def main() -> None:
     leans = [0.0] * len(texts)
     for first in range(0, len(order), BATCH):
         batch = order[first : first + BATCH]
-        logits = model(**tokenizer.pad({"input_ids": [ids[text] for text in batch]}, return_tensors="pt")).logits
+        logits = model(
+            **tokenizer.pad({"input_ids": [ids[text] for text in batch]}, return_tensors="pt")
+        ).logits
         for text, (negative, positive) in zip(batch, logits.tolist(), strict=True):
             leans[text] = positive - negative
     json.dump({"seconds": time.perf_counter() - start, "leans": leans}, sys.stdout)

@@ -7,7 +7,9 @@ import { filesUnder, type Item } from './archive.js';
 /** These only build, lint, handle CSS or drive a browser. Any other dependency, a new one too, goes into the kit. */
 const UNUSED_PACKAGES =
   /^(@biomejs\/|@types\/|lightningcss|(typescript|cmake-js|node-gyp|node-addon-api|playwright-core)$)/;
-const UNUSED_FILES = /(\.map|\.d\.[cm]?ts|(README|CHANGELOG)\.md)$/;
+/** Types, manuals, builds for browsers, and the packages' own tests. */
+const UNUSED_FILES =
+  /\.(map|[cm]?ts|md|png|extendscript\.js|(full|core|mini)\.min\.js)$|\/(tests?|__fixtures__|examples|benchmarks?)\//;
 
 function installedFor(folder: string, name: string): string | undefined {
   const path = join(folder, 'node_modules', name);
