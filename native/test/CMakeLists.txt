@@ -17,6 +17,9 @@ add_executable(tests ${operations}
   runtime_test.cc)
 if(SENTISHIFT_BACKEND STREQUAL "cpu")
   target_sources(tests PRIVATE cpu_targets.cc text_test.cc)
+  # Only compiled here, and so linted. scripts/fuzz-tokenizer.sh links it.
+  add_library(fuzz_tokenizer OBJECT fuzz_tokenizer.cc)
+  target_link_libraries(fuzz_tokenizer PRIVATE common)
 else()
   target_sources(tests PRIVATE cuda_targets.cc $<$<TARGET_EXISTS:emulator>:emulator/emulator_test.cc>)
 endif()

@@ -91,7 +91,8 @@ Case interactive(const Integers& lengths, int64_t width, int64_t size) {
 }
 
 Cases attention_cases() {
-  return {attention(kFew, 7, 5),
+  return {interactive(kFew, 7, 5),
+          attention(kFew, 7, 5),
           attention(kNone, 3, 2),
           attention(kAllEmpty, 3, 2),
           attention(kOne, 1, 1),
@@ -99,7 +100,6 @@ Cases attention_cases() {
           attention(kMany, 33, 16),
           attention(kBulk, 65, 63),
           attention(kNine, 259, 130),
-          interactive(kFew, 7, 5),
           interactive(kAllEmpty, 3, 2),
           interactive(kBulk, 33, 17),
           interactive(kNine, 259, 130),
