@@ -2,7 +2,7 @@
 import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { devNull, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Command } from 'commander';
 import Papa from 'papaparse';
@@ -19,6 +19,9 @@ const REQUEST_SIZE = 200_000;
 const MOST_REQUEST_TEXTS = 2000;
 const CONNECTIONS = 4;
 
+// The figures are the CPU's, even where the CUDA addon is built.
+process.env.SENTISHIFT_CUDA_ADDON = devNull;
+
 const folder = mkdtempSync(join(tmpdir(), 'interfaces-'));
 const children: ChildProcess[] = [];
 process.on('exit', () => {
@@ -34,7 +37,7 @@ async function start(command: string, args: string[]): Promise<string> {
 }
 
 function command(...args: string[]): void {
-  execFileSync(process.execPath, [MAIN, ...args], { cwd: folder, stdio: 'pipe' });
+  execFileSync(process.execPath, [MAIN, ...args], { cwd: folder, stdio: 'pipe', maxBuffer: Infinity });
 }
 
 async function seconds(work: () => unknown): Promise<number> {

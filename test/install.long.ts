@@ -1,6 +1,6 @@
 // Installs the package as users do, outside the checkout. The git trial takes what is committed.
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -110,6 +110,9 @@ test('the arm64 prebuild scores, under qemu', () => {
 
 test('the CUDA addon is built in one step', () => {
   const PATH = `${process.env.PATH}:${join(ROOT, '.cache/cuda/bin')}`;
+  const addon = path('tarball/node_modules/sentishift/prebuilds/cuda/sentishift-cuda.node');
+  // A checkout that has built one packs it.
+  rmSync(addon, { force: true });
   run(path('tarball'), 'npm', ['explore', 'sentishift', '--', 'npm', 'run', 'build:cuda'], { PATH });
-  expect(existsSync(path('tarball/node_modules/sentishift/prebuilds/cuda/sentishift-cuda.node'))).toBe(true);
+  expect(existsSync(addon)).toBe(true);
 });

@@ -51,8 +51,8 @@ export async function runInBulk<Question, Result>(
   { model, output, parts, ahead = model.chunksAhead, ask, answer }: BulkJob<Question, Result>,
   write: (answers: AsyncIterable<Answered<Result>>) => Promise<void>,
 ): Promise<void> {
-  // Every row is garbage soon after it is read, yet V8 would let the heap grow to several times what is live.
-  setFlagsFromString('--heap-growing-percent=30 --semi-space-growth-factor=1');
+  // Every row is garbage soon after it is read, yet V8 would let the heap grow far. A tighter bound costs speed.
+  setFlagsFromString('--heap-growing-percent=200 --semi-space-growth-factor=1');
   const path = await resumePath(output ?? '-');
   const journal = path === undefined ? undefined : await Journal.open<Result[]>(path);
   const answers = pipeline(parts, {

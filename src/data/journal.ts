@@ -4,8 +4,19 @@ import { fileError } from './file-errors.js';
 
 const DIGITS = 32;
 
+/** Strings are hashed apart from the JSON, as escaping them would take longer than all the rest. */
 export function digest(value: unknown): string {
-  return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, DIGITS);
+  const strings: string[] = [];
+  const shape = JSON.stringify(value, (_, each) => {
+    if (typeof each !== 'string') return each;
+    strings.push(each);
+    return `${each.length}`;
+  });
+  return createHash('sha256')
+    .update(shape)
+    .update(strings.join(''), 'utf16le')
+    .digest('hex')
+    .slice(0, DIGITS);
 }
 
 /**

@@ -64,9 +64,10 @@ export async function delimitedEncoder(
   delimiter: string,
   escapeFormulas: boolean,
 ): Promise<(rows: AddedValue[][]) => string> {
-  const { default: Papa } = await import('papaparse');
-  const config = { delimiter, newline: '\n', escapeFormulae: escapeFormulas && FORMULA };
-  return (rows) => (rows.length > 0 ? `${Papa.unparse(rows, config)}\n` : '');
+  const { formatRows } = (await import('d3-dsv')).dsvFormat(delimiter);
+  const textOf = (cell: AddedValue): string =>
+    escapeFormulas && typeof cell === 'string' && FORMULA.test(cell) ? `'${cell}` : `${cell ?? ''}`;
+  return (rows) => (rows.length > 0 ? `${formatRows(rows.map((cells) => cells.map(textOf)))}\n` : '');
 }
 
 /** Gives each record of a batch as cells. */

@@ -28,7 +28,7 @@ test("it judges the aspects that are named, or else a row's own", () => {
   const { stdout, stderr } = run(['aspects', '-a', 'lid', '-a', '=cmd'], { input: 'The lid is awful\n' });
   expect(withoutFigures(stdout.replaceAll('\t', ',')).split('\n').slice(1, 3)).toEqual([
     'The lid is awful,lid,4,7,negative,P',
-    `The lid is awful,"'=cmd",,,,`,
+    "The lid is awful,'=cmd,,,,",
   ]);
   expect(stderr).toMatch(/not in its text 1 time/);
   const own = [

@@ -31,6 +31,8 @@ async function peakMegabytes(rows, meanWords) {
     path('in.csv'),
     '-o',
     path('out.csv'),
+    '--device',
+    'cpu',
     '--threads',
     '2',
   ];

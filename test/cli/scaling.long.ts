@@ -31,7 +31,7 @@ const CASES = [
 test.each(CASES)('%s on %s grows no faster than its input', async (command, name, make) => {
   async function measure(count) {
     writeFileSync(path(name), await make(count));
-    const args = ['--import', REPORT_PEAK, MAIN, command, name, '-o', 'out.csv'];
+    const args = ['--import', REPORT_PEAK, MAIN, command, name, '-o', 'out.csv', '--device', 'cpu'];
     const start = performance.now();
     const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd: path(), encoding: 'utf8' });
     expect([status, stderr]).toEqual([0, expect.not.stringMatching(/could not/)]);

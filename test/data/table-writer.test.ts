@@ -64,7 +64,7 @@ describe('tableWriter', () => {
   it('escapes formulas but not numbers, unless told not to', async () => {
     const input = 'text,n\n=1+1,-1.5e3\n@home,+44\n-2+3,-\n';
     expect(await convert('csv', input, 'csv')).toContain(
-      `\n"'=1+1",-1.5e3,pos,0.5\n"'@home",+44,pos,0.5\n"'-2+3",-,`,
+      "\n'=1+1,-1.5e3,pos,0.5\n'@home,+44,pos,0.5\n'-2+3,-,",
     );
     expect(await convert('csv', input, 'csv', false)).not.toContain("'");
   });
