@@ -1,3 +1,4 @@
+import { median } from '../scripts/median';
 import type { Peak } from './contract';
 import type { Entry, Measurement } from './measure';
 import { TASKS } from './tasks';
@@ -20,11 +21,6 @@ export interface Run {
   cases: Measurement[];
   /** The cases that the time limit cut off. */
   unfinished?: string[];
-}
-
-function median(values: number[]): number {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
 /** Taken round by round, since times from one round share the machine's speed at that moment. */

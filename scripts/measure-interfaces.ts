@@ -11,6 +11,7 @@ import { Random } from '../src/nn/random.js';
 import { PACKAGE_ROOT } from '../src/runtime/package-root.js';
 import { benchmarkRows } from './data/corpora.js';
 import { freePort } from './free-port.js';
+import { median } from './median.js';
 import { printRow } from './reproduce/table.js';
 
 const MAIN = join(PACKAGE_ROOT, 'dist/cli/main.js');
@@ -18,6 +19,7 @@ const MAIN = join(PACKAGE_ROOT, 'dist/cli/main.js');
 const REQUEST_SIZE = 200_000;
 const MOST_REQUEST_TEXTS = 2000;
 const CONNECTIONS = 4;
+const ROUNDS = 3;
 
 // The figures are the CPU's, even where the CUDA addon is built.
 process.env.SENTISHIFT_CUDA_ADDON = devNull;
@@ -135,12 +137,15 @@ async function measure({ data }: { data: string }): Promise<void> {
       if (feature === 'aspects' && kind === 'Chinese') continue;
       const texts = all.slice(0, share * all.length);
       writeFileSync(join(folder, 'in.csv'), Papa.unparse(texts.map((text, id) => ({ id, text }))));
-      const rates: number[] = [];
-      for (const work of interfaces) rates.push(texts.length / (await seconds(() => work(texts))));
+      const times = interfaces.map((): number[] => []);
+      for (let round = 0; round < ROUNDS; round++)
+        for (const [i, work] of interfaces.entries()) times[i].push(await seconds(() => work(texts)));
       printRow([
         `${feature}, ${kind}`,
         `${texts.length}`,
-        ...rates.map((rate) => rate.toLocaleString('en', { maximumSignificantDigits: 3 })),
+        ...times.map((each) =>
+          (texts.length / median(each)).toLocaleString('en', { maximumSignificantDigits: 3 }),
+        ),
       ]);
     }
   }
@@ -158,7 +163,7 @@ async function measure({ data }: { data: string }): Promise<void> {
     ]) {
       const times: number[] = [];
       while (times.length < 9) times.push(await seconds(() => command(...args)));
-      printRow([`${args[0]}, ${language}`, (1000 * times.toSorted()[4]).toFixed(0)]);
+      printRow([`${args[0]}, ${language}`, (1000 * median(times)).toFixed(0)]);
     }
   }
   process.exit();

@@ -3,6 +3,7 @@ import { availableParallelism } from 'node:os';
 import { Command } from 'commander';
 import { tokenize, train } from '../src/index.js';
 import { benchmarkRows } from './data/corpora.js';
+import { median } from './median.js';
 import { printRow } from './reproduce/table.js';
 
 const ROUNDS = 5;
@@ -17,7 +18,7 @@ new Command('measure-sizes')
     for (const hiddenSize of [64, 128, 200, 256]) {
       for (const threads of new Set([1, availableParallelism()])) {
         const start = performance.now();
-        const { model } = await train({ data: rows, hiddenSize, threads, epochs: 2 });
+        const { model } = await train({ data: rows, hiddenSize, device: 'cpu', threads, epochs: 2 });
         const training = (performance.now() - start) / 1000;
         const rates: number[] = [];
         while (rates.length < ROUNDS) {
@@ -26,12 +27,7 @@ new Command('measure-sizes')
           rates.push(tokens / (performance.now() - start));
         }
         await model.close();
-        printRow([
-          `${hiddenSize}`,
-          `${threads}`,
-          rates.sort((a, b) => a - b)[ROUNDS >> 1].toFixed(0),
-          training.toFixed(1),
-        ]);
+        printRow([`${hiddenSize}`, `${threads}`, median(rates).toFixed(0), training.toFixed(1)]);
       }
     }
   })

@@ -32,7 +32,18 @@ void attend(const Attention& op, int64_t sequence) {
   if (start == end) return;
   for (int64_t t = start; t < end; ++t) weights[t] = score_of<P>(op, sequence, t);
   softmax(weights + start, weights + start, end - start);
-  for (int64_t t = start; t < end; ++t) add_scaled(y, op.values.row(t), weights[t], op.y.cols);
+  constexpr int64_t kHeld = 8;  // Vectors of y that stay in registers.
+  int64_t at = 0;
+  for (; at + kHeld * kLanes <= op.y.cols; at += kHeld * kLanes) {
+    Vec sums[kHeld] = {};
+    for (int64_t t = start; t < end; ++t) {
+#pragma GCC unroll 8
+      for (int64_t v = 0; v < kHeld; ++v)
+        sums[v] = fma(splat(weights[t]), load(op.values.row(t) + at + v * kLanes), sums[v]);
+    }
+    __builtin_memcpy(y + at, sums, sizeof sums);
+  }
+  for (int64_t t = start; t < end; ++t) add_scaled(y + at, op.values.row(t) + at, weights[t], op.y.cols - at);
 }
 
 inline void run(Context& context, const Attention& op) {

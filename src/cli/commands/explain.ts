@@ -55,10 +55,9 @@ export const explainCommand = withDeviceFlags(
   const model = await openModel({ ...options, device }, '-');
   // This heeds NO_COLOR and FORCE_COLOR.
   const colours = (process.stdout.isTTY || 'FORCE_COLOR' in process.env) && WriteStream.prototype.hasColors();
-  const blocks: string[] = [];
-  for (const text of texts) {
-    const explanation = await model.explain(text);
-    blocks.push(`${json ? JSON.stringify(explanation) : describe(text, explanation, colours).join('\n')}\n`);
-  }
+  const explanations = await Promise.all(texts.map((text) => model.explain(text)));
+  const blocks = explanations.map(
+    (each, i) => `${json ? JSON.stringify(each) : describe(texts[i], each, colours).join('\n')}\n`,
+  );
   await writeStdout([blocks.join(json ? '' : '\n')]);
 });
