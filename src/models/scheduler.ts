@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { abortError, SentishiftError } from '../errors.js';
 import { onAbort } from '../on-abort.js';
 import type { Device } from '../runtime/device.js';
@@ -9,7 +10,8 @@ const TEXT_COST = 128;
 /** A request up to this size never waits for a larger one. */
 export const SMALL_REQUEST = 16_384;
 // A chunk is enough texts to find some of like length, and few enough to hold the event loop for about 1 ms.
-const LEAST_CHUNK = 65_536;
+// A server's clients wait for their answers, so if one chunk took them all, the other threads would have none.
+const LEAST_CHUNKS = { small: 24_576, large: 65_536 };
 export const MOST_CHUNK = 262_144;
 
 export function costOf(text: string): number {
@@ -40,6 +42,7 @@ class Line<Item, Result> {
 
   constructor(
     readonly device: Device,
+    readonly leastChunk: number,
     readonly effort: number,
     readonly compute: Compute<Item, Result>,
     readonly costOf: (item: Item) => number,
@@ -49,8 +52,8 @@ class Line<Item, Result> {
     this.#jobs.add(job);
     this.waitingTexts += job.texts.length - job.next;
     this.#waitingCost += job.cost;
-    // Waiting for the caller's turn to end lets calls made together share a chunk.
-    this.#starting ??= Promise.resolve().then(() => {
+    // Calls made together share a chunk. On a busy line, so do all that one turn of the event loop brings.
+    this.#starting ??= (this.#lanes.size > 0 ? setImmediate() : Promise.resolve()).then(() => {
       this.#starting = undefined;
       this.#start();
     });
@@ -81,7 +84,7 @@ class Line<Item, Result> {
 
   #takeChunk(): { job: Job<Item, Result>; start: number; end: number }[] {
     const share = this.#waitingCost / (this.device.threads + 1);
-    let room = Math.min(Math.max(share, LEAST_CHUNK / this.effort), MOST_CHUNK / this.effort);
+    let room = Math.min(Math.max(share, this.leastChunk / this.effort), MOST_CHUNK / this.effort);
     const parts = [];
     for (const job of this.#jobs) {
       if (room <= 0) break;
@@ -133,8 +136,8 @@ export class Scheduler<Item, Result> {
     compute: Compute<Item, Result>,
     costOfItem: (item: Item) => number,
   ) {
-    this.#small = new Line(device, effort, compute, costOfItem);
-    this.#large = new Line(device, effort, compute, costOfItem);
+    this.#small = new Line(device, LEAST_CHUNKS.small, effort, compute, costOfItem);
+    this.#large = new Line(device, LEAST_CHUNKS.large, effort, compute, costOfItem);
     this.#queueLimit = queueLimit;
   }
 
