@@ -42,6 +42,10 @@ function command(...args: string[]): void {
   execFileSync(process.execPath, [MAIN, ...args], { cwd: folder, stdio: 'pipe', maxBuffer: Infinity });
 }
 
+function writeInput(texts: string[]): void {
+  writeFileSync(join(folder, 'in.csv'), Papa.unparse(texts.map((text, id) => ({ id, text }))));
+}
+
 async function seconds(work: () => unknown): Promise<number> {
   const start = performance.now();
   await work();
@@ -91,6 +95,20 @@ async function inputsOf(data: string): Promise<Record<string, string[]>> {
   };
 }
 
+/** What more threads cannot share: the event loop's busy time, beside one scoring thread on a core of its own. */
+async function printSerialShares(texts: string[]): Promise<void> {
+  const model = await load(undefined, { threads: 1 });
+  const before = performance.eventLoopUtilization();
+  await model.predict(texts);
+  const inApi = performance.eventLoopUtilization(before).utilization;
+  writeInput(texts);
+  const report =
+    'data:text/javascript,process.on("exit",()=>console.log(performance.eventLoopUtilization().utilization))';
+  const args = ['--import', report, MAIN, 'score', 'in.csv', '-o', 'out.csv', '--threads', '1'];
+  const inCommand = Number(execFileSync(process.execPath, args, { cwd: folder, stdio: 'pipe' }));
+  printRow(['serial share', '', ...[inApi, inCommand].map((share) => `${(100 * share).toFixed(1)}%`)]);
+}
+
 async function measure({ data }: { data: string }): Promise<void> {
   const model = await load();
   const port = `${await freePort()}`;
@@ -136,7 +154,7 @@ async function measure({ data }: { data: string }): Promise<void> {
     for (const [kind, all] of Object.entries(inputs)) {
       if (feature === 'aspects' && kind === 'Chinese') continue;
       const texts = all.slice(0, share * all.length);
-      writeFileSync(join(folder, 'in.csv'), Papa.unparse(texts.map((text, id) => ({ id, text }))));
+      writeInput(texts);
       const times = interfaces.map((): number[] => []);
       for (let round = 0; round < ROUNDS; round++)
         for (const [i, work] of interfaces.entries()) times[i].push(await seconds(() => work(texts)));
@@ -149,6 +167,8 @@ async function measure({ data }: { data: string }): Promise<void> {
       ]);
     }
   }
+
+  await printSerialShares(inputs.reviews);
 
   printRow(['one text, cold', 'ms']);
   for (const [language, text] of [

@@ -12,19 +12,18 @@ export interface Split {
  * file it runs on into later rows after a stray quote, and knows neither line numbers nor mixed endings.
  */
 export class CellSplitter {
-  private readonly parser: Papa.Parser;
+  private readonly parsers: Papa.Parser[];
 
   constructor(readonly delimiter: string) {
-    this.parser = new Papa.Parser({ delimiter, newline: '\n' });
+    this.parsers = (['\n', '\r\n'] as const).map((newline) => new Papa.Parser({ delimiter, newline }));
   }
 
   split(row: string): Split {
     if (!row.includes('"')) return { cells: this.splitAtEveryDelimiter(row), quotes: 'sound' };
-    const { data, errors }: Papa.ParseResult<string[]> = this.parser.parse(
-      `${withoutEnding(row)}\n`,
-      0,
-      false,
-    );
+    // A row that has a usual ending is read in place, which saves copying it.
+    const ended = row.endsWith('\n') ? row : `${withoutEnding(row)}\n`;
+    const parser = this.parsers[Number(ended.endsWith('\r\n'))];
+    const { data, errors }: Papa.ParseResult<string[]> = parser.parse(ended, 0, false);
     if (errors.length === 0) return { cells: data[0], quotes: 'sound' };
     return { cells: data[0], quotes: errors[0].code === 'MissingQuotes' ? 'open' : 'stray' };
   }

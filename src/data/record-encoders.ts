@@ -67,7 +67,8 @@ export async function delimitedEncoder(
   const { formatRows } = (await import('d3-dsv')).dsvFormat(delimiter);
   const textOf = (cell: AddedValue): string =>
     escapeFormulas && typeof cell === 'string' && FORMULA.test(cell) ? `'${cell}` : `${cell ?? ''}`;
-  return (rows) => (rows.length > 0 ? `${formatRows(rows.map((cells) => cells.map(textOf)))}\n` : '');
+  // The empty row ends the last line, without a second copy of the text.
+  return (rows) => formatRows([...rows.map((cells) => cells.map(textOf)), []]);
 }
 
 /** Gives each record of a batch as cells. */
