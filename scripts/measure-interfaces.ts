@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { devNull, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { performance } from 'node:perf_hooks';
 import { Command } from 'commander';
 import Papa from 'papaparse';
 import { load } from '../src/index.js';
@@ -78,7 +79,7 @@ function requests(texts: string[]): { texts: string[] }[] {
   }));
 }
 
-async function inputsOf(data: string): Promise<Record<string, string[]>> {
+async function inputsOf(data: string, times: number): Promise<Record<string, string[]>> {
   const [english, chinese] = await Promise.all(
     (['en', 'zh'] as const).map(async (language) =>
       new Random(0).shuffled(await benchmarkRows(data, language)).map(({ text }) => text),
@@ -86,12 +87,15 @@ async function inputsOf(data: string): Promise<Record<string, string[]>> {
   );
   const words = english.join(' ').split(/\s+/);
   const cycled = (texts: string[], length: number): string[] =>
-    Array.from({ length }, (_, i) => texts[i % texts.length]);
+    Array.from({ length: times * length }, (_, i) => texts[i % texts.length]);
   return {
     'one word': cycled(words, 1_000_000),
     reviews: cycled(english, 80_000),
     Chinese: cycled(chinese, 200_000),
-    '10,000 words': Array.from({ length: 1000 }, (_, i) => words.slice(i * 900, i * 900 + 10_000).join(' ')),
+    '10,000 words': cycled(
+      Array.from({ length: 1000 }, (_, i) => words.slice(i * 900, i * 900 + 10_000).join(' ')),
+      1000,
+    ),
   };
 }
 
@@ -109,7 +113,7 @@ async function printSerialShares(texts: string[]): Promise<void> {
   printRow(['serial share', '', ...[inApi, inCommand].map((share) => `${(100 * share).toFixed(1)}%`)]);
 }
 
-async function measure({ data }: { data: string }): Promise<void> {
+async function measure({ data, only, times }: { data: string; only?: string; times: number }): Promise<void> {
   const model = await load();
   const port = `${await freePort()}`;
   const queue = ['--queue', `redis://127.0.0.1:${port}`];
@@ -149,25 +153,27 @@ async function measure({ data }: { data: string }): Promise<void> {
     },
   };
   printRow(['texts a second', 'texts', 'API', 'command', 'HTTP', 'queue']);
-  const inputs = await inputsOf(data);
+  const inputs = await inputsOf(data, times);
   for (const [feature, { share, interfaces }] of Object.entries(features)) {
     for (const [kind, all] of Object.entries(inputs)) {
-      if (feature === 'aspects' && kind === 'Chinese') continue;
+      const row = `${feature}, ${kind}`;
+      if (row === 'aspects, Chinese' || row !== (only ?? row)) continue;
       const texts = all.slice(0, share * all.length);
       writeInput(texts);
-      const times = interfaces.map((): number[] => []);
+      const samples = interfaces.map((): number[] => []);
       for (let round = 0; round < ROUNDS; round++)
-        for (const [i, work] of interfaces.entries()) times[i].push(await seconds(() => work(texts)));
+        for (const [i, work] of interfaces.entries()) samples[i].push(await seconds(() => work(texts)));
       printRow([
-        `${feature}, ${kind}`,
+        row,
         `${texts.length}`,
-        ...times.map((each) =>
+        ...samples.map((each) =>
           (texts.length / median(each)).toLocaleString('en', { maximumSignificantDigits: 3 }),
         ),
       ]);
     }
   }
 
+  if (only) process.exit();
   await printSerialShares(inputs.reviews);
 
   printRow(['one text, cold', 'ms']);
@@ -181,9 +187,9 @@ async function measure({ data }: { data: string }): Promise<void> {
       ['aspects', 'in.txt'],
       ['explain', text],
     ]) {
-      const times: number[] = [];
-      while (times.length < 9) times.push(await seconds(() => command(...args)));
-      printRow([`${args[0]}, ${language}`, (1000 * median(times)).toFixed(0)]);
+      const samples: number[] = [];
+      while (samples.length < 9) samples.push(await seconds(() => command(...args)));
+      printRow([`${args[0]}, ${language}`, (1000 * median(samples)).toFixed(0)]);
     }
   }
   process.exit();
@@ -191,5 +197,7 @@ async function measure({ data }: { data: string }): Promise<void> {
 
 new Command('measure-interfaces')
   .requiredOption('--data <folder>', 'the data sets')
+  .option('--only <row>', 'one row, such as "predict, reviews"')
+  .option('--times <count>', 'make each input so many times as long', Number, 1)
   .action(measure)
   .parseAsync();

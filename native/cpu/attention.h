@@ -16,34 +16,30 @@ SENTISHIFT_INLINE Vec key_at(const AttentionOperands& op, int64_t t, int64_t i) 
 }
 
 template <Precision P>
-SENTISHIFT_INLINE float score_of(const AttentionOperands& op, int64_t sequence, int64_t t) {
+SENTISHIFT_INLINE float product_of(const AttentionOperands& op, int64_t sequence, int64_t t) {
   Vec sum{};
   for (int64_t i = 0; i < op.keys.cols; i += kLanes) {
     sum = fma(key_at<P>(op, t, i), load(op.context_of(sequence) + i, op.keys.cols - i), sum);
   }
-  return op.bias ? tanh<P>(splat(sum_lanes(sum) + *op.bias.data))[0] : sum_lanes(sum);
+  return sum_lanes(sum);
+}
+
+// The scores of the interactive form.
+template <Precision P>
+SENTISHIFT_INLINE Vec squashed(const AttentionOperands& op, Vec products) {
+  return tanh<P>(products + *op.bias.data);
 }
 
 template <Precision P>
 void attend(const Attention& op, int64_t sequence) {
   const int64_t start = op.offsets.start(sequence), end = op.offsets.end(sequence);
   float *const weights = op.weights.data, *const y = op.y.row(sequence);
-  zero(y, op.y.cols);
-  if (start == end) return;
-  for (int64_t t = start; t < end; ++t) weights[t] = score_of<P>(op, sequence, t);
+  if (start == end) return zero(y, op.y.cols);
+  for (int64_t t = start; t < end; ++t) weights[t] = product_of<P>(op, sequence, t);
+  for (int64_t t = start; op.bias && t < end; t += kLanes)
+    store(weights + t, squashed<P>(op, load(weights + t, end - t)), end - t);
   softmax(weights + start, weights + start, end - start);
-  constexpr int64_t kHeld = 8;  // Vectors of y that stay in registers.
-  int64_t at = 0;
-  for (; at + kHeld * kLanes <= op.y.cols; at += kHeld * kLanes) {
-    Vec sums[kHeld] = {};
-    for (int64_t t = start; t < end; ++t) {
-#pragma GCC unroll 8
-      for (int64_t v = 0; v < kHeld; ++v)
-        sums[v] = fma(splat(weights[t]), load(op.values.row(t) + at + v * kLanes), sums[v]);
-    }
-    __builtin_memcpy(y + at, sums, sizeof sums);
-  }
-  for (int64_t t = start; t < end; ++t) add_scaled(y + at, op.values.row(t) + at, weights[t], op.y.cols - at);
+  weighted_sum(y, op.y.cols, weights, start, end, [values = op.values](int64_t t) { return values.row(t); });
 }
 
 inline void run(Context& context, const Attention& op) {
@@ -62,8 +58,9 @@ float attend_backward(const AttentionBackward& op, int64_t sequence, float* dcon
   float dbias = 0;
   zero(dcontext, size);
   for (int64_t t = op.offsets.start(sequence); t < op.offsets.end(sequence); ++t) {
-    const float weight = op.weights.data[t], squashed = op.bias ? score_of<P>(op, sequence, t) : 0;
-    const float dsum = weight * (dot(dy, op.values.row(t), width) - mean) * (1 - squashed * squashed);
+    const float weight = op.weights.data[t];
+    const float score = op.bias ? squashed<P>(op, splat(product_of<P>(op, sequence, t)))[0] : 0;
+    const float dsum = weight * (dot(dy, op.values.row(t), width) - mean) * (1 - score * score);
     dbias += dsum;
     copy_scaled(op.dvalues.row(t), dy, weight, width);
     for (int64_t i = 0; i < size; i += kLanes) {

@@ -13,12 +13,8 @@ inline void run(Context& context, const SparseProduct& op) {
                   [&](int64_t start, int64_t end) {
                     for (int64_t r = start; r < end; ++r) {
                       const int64_t whole = cols / kLanes * kLanes;
-                      for (int64_t c = 0; c < whole; c += kLanes) {
-                        Vec sum{};
-                        for (int64_t t = op.offsets.start(r); t < op.offsets.end(r); ++t)
-                          sum += op.values.data[t] * load(op.table.row(op.ids[t]) + c, kLanes);
-                        store(op.y.row(r) + c, sum, kLanes);
-                      }
+                      weighted_sum(op.y.row(r), whole, op.values.data, op.offsets.start(r), op.offsets.end(r),
+                                   [table = op.table, ids = op.ids](int64_t t) { return table.row(ids[t]); });
                       for (int64_t c = whole; c < cols; ++c) {
                         float sum = 0;
                         for (int64_t t = op.offsets.start(r); t < op.offsets.end(r); ++t)

@@ -31,7 +31,7 @@ function cpuDevice(threads: number): Device {
     const memoryLimit = Math.min(totalmem(), process.constrainedMemory() || Infinity);
     const native = new (addon().Device)({ instructionSet: set.name, threads, memoryLimit }, SentishiftError);
     // A batch's activations should stay in cache, and the BiLSTM takes sequences six at a time.
-    return new Device('cpu', native, threads, set, { tokens: 4096, multiple: 6, mostTokens: 8192 });
+    return new Device('cpu', native, threads, set, { tokens: 2048, multiple: 6, mostTokens: 8192 });
   });
 }
 

@@ -21,6 +21,25 @@ SENTISHIFT_INLINE void copy_scaled(float* to, const float* from, float scale, in
   for (int64_t i = 0; i < count; i += kLanes) store(to + i, scale * load(from + i, count - i), count - i);
 }
 
+// to = Σ weights[t] × row_of(t), for t from `start` up to `end`. The sums stay in registers.
+template <int64_t kHeld = 8, class RowOf>
+SENTISHIFT_INLINE void weighted_sum(float* to, int64_t count, const float* weights, int64_t start,
+                                    int64_t end, RowOf row_of, int64_t at = 0) {
+  // Only a single vector can be cut short.
+  for (; kHeld > 1 ? at + kHeld * kLanes <= count : at < count; at += kHeld * kLanes) {
+    const int64_t left = kHeld > 1 ? kLanes : count - at;
+    Vec sums[kHeld] = {};
+    for (int64_t t = start; t < end; ++t) {
+#pragma GCC unroll 8
+      for (int64_t v = 0; v < kHeld; ++v)
+        sums[v] = fma(splat(weights[t]), load(row_of(t) + at + v * kLanes, left), sums[v]);
+    }
+#pragma GCC unroll 8
+    for (int64_t v = 0; v < kHeld; ++v) store(to + at + v * kLanes, sums[v], left);
+  }
+  if constexpr (kHeld > 1) weighted_sum<1>(to, count, weights, start, end, row_of, at);
+}
+
 SENTISHIFT_INLINE float dot(const float* a, const float* b, int64_t count) {
   Vec sum{};
   for (int64_t i = 0; i < count; i += kLanes) sum = fma(load(a + i, count - i), load(b + i, count - i), sum);

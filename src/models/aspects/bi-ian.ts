@@ -33,6 +33,7 @@ interface States {
 const FARTHEST = 16;
 /** A word's weight falls by a factor of e over this many words. */
 const FADING = 10;
+const NEARNESS = Float32Array.from({ length: 64 * FADING }, (_, words) => Math.exp(-words / FADING));
 
 /** One side's attention over its own states, led by the mean of the other side's. */
 class Interaction {
@@ -62,7 +63,7 @@ function placesOf(pass: Pass, mentions: readonly Mention[], words: number) {
       distances[row] = FARTHEST + Math.min(Math.max(distance, -FARTHEST), FARTHEST);
       diagonal[row + 1] = row + 1;
       if (distance === 0) own.push(row);
-      else weights[row] = Math.exp(-Math.abs(distance) / FADING);
+      else weights[row] = NEARNESS[Math.abs(distance)] ?? 0;
     }
   }
   return {
