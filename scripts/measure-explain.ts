@@ -23,19 +23,14 @@ new Command('measure-explain')
         set.slice(0, REVIEWS_OF_EACH_DOMAIN),
       );
       const changed = [0, 0];
-      let milliseconds = 0;
       for (const { text } of rows) {
-        const started = performance.now();
         const { label, words } = await model.explain(text);
-        milliseconds += performance.now() - started;
         const orders = [words.toSorted((a, b) => b.weight - a.weight), random.shuffled(words)];
         const count = Math.ceil(DELETED_SHARE * words.length);
         const after = await model.predict(orders.map((order) => without(text, order.slice(0, count))));
         for (const [i, each] of after.entries()) changed[i] += Number(each.label !== label) / rows.length;
       }
-      console.log(
-        `| ${benchmark} | ${changed.map(percent).join(' | ')} | ${(milliseconds / rows.length).toFixed(1)} ms |`,
-      );
+      console.log(`| ${benchmark} | ${changed.map(percent).join(' | ')} |`);
     }
   })
   .parseAsync();

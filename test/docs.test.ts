@@ -1,14 +1,16 @@
-import { spawnSync } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { execSync, spawn, spawnSync } from 'node:child_process';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { freePort } from '../scripts/free-port';
+import { MAIN, start } from './cli/shell';
 import { ROOT, scratch } from './support';
 
 const path = scratch();
 const pages = [
   'README.md',
   'models/README.md',
-  ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`),
+  ...readdirSync(join(ROOT, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
 ];
 const read = (page) => readFileSync(join(ROOT, page), 'utf8');
 const blocks = (language) =>
@@ -37,12 +39,56 @@ test.each(blocks('js'))('program %# in %s runs', (_, code) => succeed(['--input-
 test.each(blocks('sh').filter(([, code]) => code.includes('npx sentishift')))(
   'the commands in %s run',
   (_, code) => {
-    for (const [, line] of code.matchAll(/^npx sentishift (.*)$/gm))
-      succeed([join(ROOT, 'dist/cli/main.js'), ...line.split(' ')]);
+    for (const [, line] of code.matchAll(/^npx sentishift (.*)$/gm)) succeed([MAIN, ...line.split(' ')]);
   },
 );
 
-test.each(pages)('the links in %s lead to files', (page) => {
-  const targets = [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => target);
-  expect(targets.filter((target) => !existsSync(join(ROOT, dirname(page), target)))).toEqual([]);
+/** The lines of the console block that has `word`, with `from` replaced. */
+function consoleLines(word, from, to) {
+  const [, code] = blocks('console').find(([, code]) => code.includes(word));
+  return [...code.replaceAll(from, to).matchAll(/^\$ (?:npx sentishift )?([^#\n]*)/gm)].map(([, line]) =>
+    line.trim(),
+  );
+}
+
+test('the server answers the request that is shown', async () => {
+  const [serve, curl] = consoleLines('sentishift serve', '3000', await freePort());
+  await start(serve.split(' ')).said(/Listening/);
+  expect(JSON.parse(execSync(`${curl} --silent --noproxy '*'`)).predictions[0].label).toBe('negative');
+});
+
+test.skipIf(spawnSync('redis-server', ['--version']).error)('the queue runs as it is shown', async () => {
+  const port = await freePort();
+  const redis = spawn('redis-server', ['--port', port, '--bind', '127.0.0.1', '--save', '']);
+  onTestFinished(() => void redis.kill());
+  await new Promise((ready) => redis.stdout.on('data', (chunk) => chunk.includes('Ready') && ready()));
+  cpSync(join(ROOT, 'models/en.safetensors'), path('kettles.safetensors'));
+  cpSync(path('examples/kettles-test.csv'), path('reviews.csv'));
+  rmSync(path('scored.csv'), { force: true });
+  const [worker, score] = consoleLines('sentishift worker', 'queue.example:6379', `127.0.0.1:${port}`);
+  start(worker.split(' '), { cwd: path() });
+  succeed([MAIN, ...score.split(' ')]);
+  expect(readFileSync(path('scored.csv'), 'utf8')).toMatch(/,negative,0\.\d+,\n/);
+});
+
+test.each(pages)('the links in %s lead to files and headings', (page) => {
+  const leadsNowhere = ([, file, anchor]) => {
+    const target = file ? join(dirname(page), file) : page;
+    if (!existsSync(join(ROOT, target))) return true;
+    const slug = (heading) =>
+      heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .trim()
+        .replaceAll(' ', '-');
+    return (
+      anchor &&
+      !read(target)
+        .match(/^#+ .*/gm)
+        .map(slug)
+        .includes(anchor)
+    );
+  };
+  const links = [...read(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)];
+  expect(links.filter(leadsNowhere).map(([link]) => link)).toEqual([]);
 });

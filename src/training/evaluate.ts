@@ -77,7 +77,7 @@ export function metrics(
   };
 }
 
-export function extractionMetrics(
+function extractionMetrics(
   actual: readonly TaggedText[],
   found: readonly (readonly Pick<AspectPrediction, 'start' | 'end'>[])[],
 ): NonNullable<Evaluation['extraction']> {
