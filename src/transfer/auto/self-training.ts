@@ -18,6 +18,8 @@ export const LABEL_TEMPERATURE = 0.5;
 const MOST_WEIGHT = 5;
 /** Labelled rows are repeated up to this often, while they are fewer than a fifth of the unlabelled. */
 const MOST_REPEATS = 3;
+/** With no labelled row to hold it, a strong start drifts toward its weaker partner. So it keeps this share of its weights. */
+const ORIGIN_SHARE = 0.5;
 
 /** The material as one classifier reads it. */
 export async function encodeMaterial<Input>(
@@ -131,6 +133,10 @@ export async function selfTrain(
       student.round(training.length),
     );
     history.push(...result.history);
+    logits = await logitsOf(job, classifier, own.inputs);
+  }
+  if (student.origin && own.labelled.length === 0) {
+    classifier.weights.moveToward(job.stream, student.origin, ORIGIN_SHARE);
     logits = await logitsOf(job, classifier, own.inputs);
   }
   if (needsBalance) {
