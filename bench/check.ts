@@ -6,15 +6,15 @@ import type { Example, Job, Precision, Settings, Task } from './contract';
 import { TASKS } from './tasks';
 
 interface Metric {
-  errorOf(got: Float32Array, wanted: Float32Array): number;
+  errorOf(got: Float32Array, wanted: Float32Array, leastScale: number): number;
   tolerance: Record<Precision, number>;
 }
 
 const METRICS: Record<'largest' | 'rms', Metric> = {
   /** The largest difference, as a share of the largest value. */
   largest: {
-    errorOf(got, wanted) {
-      let [difference, largest] = [0, 0];
+    errorOf(got, wanted, leastScale) {
+      let [difference, largest] = [0, leastScale];
       for (let i = 0; i < wanted.length; i++) {
         difference = Math.max(difference, Math.abs(got[i] - wanted[i]));
         largest = Math.max(largest, Math.abs(wanted[i]));
@@ -95,7 +95,7 @@ async function runOnce(child: Child, workload: Workload, settings: Settings) {
 }
 
 export async function checkerFor(workload: Workload, reference: Child): Promise<Checker> {
-  const { check = 'largest', parts = (length: number) => [length] } = TASKS[workload.task];
+  const { check = 'largest', leastScale = 0, parts = (length: number) => [length] } = TASKS[workload.task];
   if (check === 'trees') {
     return async (child, settings) => {
       const { output, ...form } = await runOnce(child, workload, settings);
@@ -111,7 +111,9 @@ export async function checkerFor(workload: Workload, reference: Child): Promise<
     if (output.length !== expected.length)
       throw new Error(`gave ${output.length} values, not ${expected.length}`);
     const [got, wanted] = [output, expected].map((values) => split(values, parts(values.length)));
-    const error = Math.max(...wanted.map((part, p) => errorOf(got[p], part)));
+    const error = Math.max(
+      ...wanted.map((part, p) => errorOf(got[p], part, precision === 'int8' ? leastScale : 0)),
+    );
     if (!Number.isFinite(error) || (exact && error > tolerance[precision])) {
       throw new Error(`differs from the reference by ${error.toPrecision(2)}, above ${tolerance[precision]}`);
     }

@@ -11,6 +11,8 @@ interface Traits {
   parts?(length: number): number[];
   /** By default, `largest`. */
   check?: 'largest' | 'rms' | 'trees';
+  /** For int8, in place of a smaller largest value. It rounds states in fixed steps, and a rehearsal's are very small. */
+  leastScale?: number;
 }
 
 const { embedding, filters, hidden, attention } = REFERENCE_SIZE;
@@ -28,7 +30,7 @@ export const TASKS: Record<Task, Traits> = {
   score: { unit: 'tokens', rows: 'text', operations: (folded) => AC_BILSTM - (folded ? CONVOLUTION : 0) },
   aspects: { unit: 'tokens', rows: 'text' },
   train: { unit: 'tokens', operations: () => WITH_BACKWARD * AC_BILSTM },
-  bilstm: { unit: 'tokens', rows: 'token', operations: () => BILSTM },
+  bilstm: { unit: 'tokens', rows: 'token', leastScale: 0.04, operations: () => BILSTM },
   'bilstm-backward': { unit: 'tokens', rows: 'token', operations: () => WITH_BACKWARD * BILSTM },
   mmd: { unit: 'pairs', parts: (length) => [1, length - 1], operations: () => 2 * 2 * MMD_SIZE.width },
   tree: {
