@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command } from 'commander';
-import { benchmarkSets, POOL_ROWS, sentenceSet } from '../scripts/data/corpora.js';
+import { benchmarkSets, POOL_ROWS, testSentences } from '../scripts/data/corpora.js';
 import { printRow } from '../scripts/reproduce/table.js';
 import { load, type Row } from '../src/index.js';
 import { mean } from '../src/training/mean.js';
@@ -47,8 +47,8 @@ function accuracyOf(rows: Row[], leans: number[]): number {
 async function main({ data, chart }: { data: string; chart?: string }): Promise<void> {
   const sets = {
     reviews: (await benchmarkSets(data, 'amazon')).flatMap((rows) => rows.slice(POOL_ROWS)),
-    restaurants: await sentenceSet(data, ['restaurant'], 1),
-    laptops: await sentenceSet(data, ['laptop'], 1),
+    restaurants: await testSentences(data, 'restaurant'),
+    laptops: await testSentences(data, 'laptop'),
   };
   printRow(['', ...Object.entries(sets).map(([name, rows]) => `${rows.length} ${name}`), 'reviews a second']);
   const points = [];

@@ -3,7 +3,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symli
 import { dirname, join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { freePort } from '../scripts/free-port';
-import { MAIN, start } from './cli/shell';
+import { MAIN, start, TESTS_REDIS } from './cli/shell';
 import { ROOT, scratch } from './support';
 
 const path = scratch();
@@ -57,7 +57,7 @@ test('the server answers the request that is shown', async () => {
   expect(JSON.parse(execSync(`${curl} --silent --noproxy '*'`)).predictions[0].label).toBe('negative');
 });
 
-test.skipIf(spawnSync('redis-server', ['--version']).error)('the queue runs as it is shown', async () => {
+test.runIf(TESTS_REDIS)('the queue runs as it is shown', async () => {
   const port = await freePort();
   const redis = spawn('redis-server', ['--port', port, '--bind', '127.0.0.1', '--save', '']);
   onTestFinished(() => void redis.kill());

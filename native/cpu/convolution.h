@@ -22,8 +22,8 @@ inline void add_taps(Context& context, const Rows& taps, const float* bias, cons
       // Up to three taps at a time, which for the usual window is one pass.
       for (int64_t u = first; u <= last; u += 3) {
         const float *const so_far = u == first ? bias : to, *const a = tap(u);
-        const float *const b = u + 1 <= last ? tap(u + 1) : nullptr, *const c =
-                                                                         u + 2 <= last ? tap(u + 2) : nullptr;
+        const float* const b = u + 1 <= last ? tap(u + 1) : nullptr;
+        const float* const c = u + 2 <= last ? tap(u + 2) : nullptr;
         const Vec floor = splat(u + 2 >= last ? 0 : -__builtin_inff());
         for (int64_t f = 0; f < filters; f += kLanes) {
           Vec sum = load(so_far + f, filters - f) + load(a + f, filters - f);

@@ -86,13 +86,11 @@ export function readAspectSet(data: string, set: AspectSet, part: 0 | 1): Promis
   return readDataset(join(data, ASPECT_SETS[set][part]));
 }
 
-/** The sentences whose mentions are all positive or all negative, under that label. */
-export async function sentenceSet(data: string, sets: AspectSet[], part: 0 | 1): Promise<Row[]> {
+/** The test sentences whose mentions are all positive or all negative, under that label. */
+export async function testSentences(data: string, set: AspectSet): Promise<Row[]> {
   const labels = new Map<string, string>();
-  for (const set of sets) {
-    for (const { text, label } of await readAspectSet(data, set, part))
-      if (label) labels.set(text, (labels.get(text) ?? label) === label ? label : 'neutral');
-  }
+  for (const { text, label } of await readAspectSet(data, set, 1))
+    if (label) labels.set(text, (labels.get(text) ?? label) === label ? label : 'neutral');
   return [...labels].filter(([, label]) => label !== 'neutral').map(([text, label]) => ({ text, label }));
 }
 

@@ -6,6 +6,8 @@ import { expect, onTestFinished, vi } from 'vitest';
 import { ROOT } from '../support';
 
 export const MAIN = join(ROOT, 'dist/cli/main.js');
+/** CI must have Redis, so there its tests fail without it. */
+export const TESTS_REDIS = Boolean(process.env.CI) || spawnSync('redis-server', ['--version']).status === 0;
 /** For `node --import`: prints the peak memory, in KiB. */
 export const REPORT_PEAK =
   'data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS))';

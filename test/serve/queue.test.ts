@@ -1,4 +1,4 @@
-import { spawn, spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { Worker } from 'bullmq';
 import { Redis } from 'ioredis';
@@ -6,14 +6,14 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { freePort } from '../../scripts/free-port';
 import { load } from '../../src';
 import { queueName } from '../../src/serve/queue-protocol';
-import { manyReviews, shellIn, start, until } from '../cli/shell';
+import { manyReviews, shellIn, start, TESTS_REDIS, until } from '../cli/shell';
 import { scratch } from '../support';
 
 const path = scratch();
 const { run, succeed, write } = shellIn(path);
 const text = (name) => readFileSync(path(name), 'utf8');
 
-describe.runIf(process.env.CI || spawnSync('redis-server', ['--version']).status === 0)('with Redis', () => {
+describe.runIf(TESTS_REDIS)('with Redis', () => {
   let [server, url, port, redis] = [];
   const startRedis = () =>
     spawn('redis-server', ['--port', port, '--bind', '127.0.0.1', '--save', '', '--requirepass', 'secret'], {
